@@ -1,0 +1,1 @@
+"""What flies a helicopter, and what reads its logs."""

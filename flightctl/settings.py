@@ -1,0 +1,70 @@
+"""The optional settings file. The defaults fit an ArduPilot helicopter."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from flightctl.errors import InputError
+from flightctl.files import read_bytes
+
+Shape = TypeVar("Shape")
+SystemId = Annotated[int, msgspec.Meta(ge=1, le=255)]
+StickChannel = Annotated[int, msgspec.Meta(ge=1, le=8)]
+
+
+class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Part of a file that people type: a misspelt key is an error, never a silent default."""
+
+
+class Channels(Table, frozen=True):
+    lateral: StickChannel = 1
+    longitudinal: StickChannel = 2
+    collective: StickChannel = 3
+    tail: StickChannel = 4
+    switch: Annotated[int, msgspec.Meta(ge=1, le=16)] = 7
+
+    def __post_init__(self) -> None:
+        if len({*self.sticks, self.switch}) < 5:
+            raise ValueError("the four sticks and the switch each need a channel of their own")
+
+    @property
+    def sticks(self) -> tuple[int, int, int, int]:
+        return self.lateral, self.longitudinal, self.collective, self.tail
+
+
+class Settings(Table, frozen=True):
+    channels: Channels = Channels()
+    autopilot_system: SystemId = 1
+    own_system: SystemId = 255
+    fallback_modes: tuple[Literal["loiter", "poshold", "alt_hold", "stabilize"], ...] = (
+        "loiter",
+        "alt_hold",
+        "stabilize",
+    )
+
+
+def read_toml(path: Path, shape: type[Shape], kind: str) -> Shape:
+    """Read a `kind` of file that people type, in any letter case."""
+    try:
+        text = read_bytes(path, f"{kind} file", limit_mib=1).decode("utf-8-sig")
+        return msgspec.convert(_lower(tomllib.loads(text)), shape, strict=False)
+    except (ValueError, RecursionError) as error:
+        remedy = "Correct it, and save it as UTF-8 TOML with a point in decimals"
+        raise InputError(path, f"this is not a valid {kind} file ({error})", remedy) from None
+
+
+def read_settings(path: Path | None) -> Settings:
+    return read_toml(path, Settings, "settings") if path else Settings()
+
+
+def _lower(value: Any) -> Any:
+    if isinstance(value, dict):
+        lowered = {key.lower(): _lower(item) for key, item in value.items()}
+        if len(lowered) < len(value):
+            raise ValueError("a key stands twice, in different letter case")
+        return lowered
+    if isinstance(value, list):
+        return [_lower(item) for item in value]
+    return value.lower() if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""What stands in for the aircraft, and what is learned on it."""
