@@ -1,0 +1,1 @@
+"""The learned model: its stored form and its one-step prediction."""

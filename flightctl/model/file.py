@@ -1,0 +1,52 @@
+"""The model file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+
+from flightctl.files import Stored, read_stored
+from flightctl.model.dynamics import Dynamics, Part, Rows, check_shape
+from flightctl.model.predict import OUTPUTS
+
+VERSION = 1
+
+
+class Source(Part, frozen=True):
+    name: str
+    sha256: str
+    used_s: float
+    wind_ned_mps: tuple[float, float]
+
+
+class Origin(Part, frozen=True):
+    """What a model, and a policy trained on it, were made from."""
+
+    logs: list[Source]
+    mode: Annotated[str, msgspec.Meta(pattern="^(ACRO|STABILIZE)$")]
+    calibration: dict[str, float]  # The autopilot's parameters for the four channels, if logged.
+
+
+class Noise(Part, frozen=True):
+    """The residual: a forecast from its own past, through some lags, plus a fresh random part."""
+
+    lag_shares: list[float]
+    forecast: Rows  # From each lag of each output, to each output.
+    fresh: Rows  # From six unit normal numbers, to each output.
+
+    def __post_init__(self) -> None:
+        check_shape(self.forecast, len(self.lag_shares) * len(OUTPUTS), len(OUTPUTS))
+        check_shape(self.fresh, len(OUTPUTS), len(OUTPUTS))
+
+
+class Model(Stored, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format: Literal["flightctl model"] = "flightctl model"
+    version: int = VERSION
+    origin: Origin
+    bandwidth_mps: float | None  # None where one linear model does best at every airspeed.
+    noise: Noise
+    dynamics: Dynamics
+
+
+def read_model(path: Path) -> Model:
+    return read_stored(path, Model, "model", VERSION, "identify LOG -o MODEL")
