@@ -1,0 +1,1 @@
+"""Ports, MAVLink framing and ArduPilot's conventions."""

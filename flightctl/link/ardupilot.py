@@ -1,0 +1,99 @@
+"""ArduPilot's numbers and the messages that we send it, as in ArduCopter 4.6.2."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.state import STEP_MS
+
+AUTOPILOT_COMPONENT = mavlink.MAV_COMP_ID_AUTOPILOT1
+OUR_COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER
+STREAMS = (
+    mavlink.MAVLINK_MSG_ID_ATTITUDE,
+    mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED,
+    mavlink.MAVLINK_MSG_ID_RC_CHANNELS,
+)
+
+CENTRE_US, UNIT_US = 1500, 500
+VALID_US = range(800, 2201)
+# The autopilot's own thresholds, so that both sides agree on where the switch is.
+SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
+# On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
+RELEASE_US, LEAVE_US = 0, 65535
+
+
+class Mode(IntEnum):
+    STABILIZE = 0
+    ACRO = 1
+    ALT_HOLD = 2
+    AUTO = 3
+    GUIDED = 4
+    LOITER = 5
+    RTL = 6
+    CIRCLE = 7
+    LAND = 9
+    DRIFT = 11
+    SPORT = 13
+    POSHOLD = 16
+    BRAKE = 17
+
+
+# In every other mode the autopilot holds height or position, and the sticks only make requests.
+STICK_MODES = (Mode.ACRO, Mode.STABILIZE)
+
+
+def mode_name(number: int) -> str:
+    return next((mode.name for mode in Mode if mode == number), f"mode {number}")
+
+
+def pulse_us(stick: float) -> int:
+    return round(CENTRE_US + UNIT_US * stick)
+
+
+def stick_of(pulse: float) -> float:
+    return (pulse - CENTRE_US) / UNIT_US
+
+
+def is_armed(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
+    return bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+
+
+def is_flying(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
+    """ArduCopter reports STANDBY for as long as its landing detector says so."""
+    return is_armed(heartbeat) and heartbeat.system_status != mavlink.MAV_STATE_STANDBY
+
+
+def heartbeat() -> mavlink.MAVLink_message:
+    kind, autopilot = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
+    return mavlink.MAVLink_heartbeat_message(kind, autopilot, 0, 0, mavlink.MAV_STATE_ACTIVE, 3)
+
+
+def status_text(text: str, severity: int) -> mavlink.MAVLink_message:
+    return mavlink.MAVLink_statustext_message(severity, text.encode()[:50])
+
+
+def override(
+    system: int, channels: Sequence[int], pulses_us: Sequence[int]
+) -> mavlink.MAVLink_message:
+    """Drive these channels and leave every other one alone."""
+    values = [LEAVE_US] * 8
+    for channel, pulse in zip(channels, pulses_us, strict=True):
+        values[channel - 1] = pulse
+    return mavlink.MAVLink_rc_channels_override_message(system, AUTOPILOT_COMPONENT, *values)
+
+
+def request_streams(system: int) -> list[mavlink.MAVLink_message]:
+    interval = mavlink.MAV_CMD_SET_MESSAGE_INTERVAL
+    return [_command(system, interval, stream, STEP_MS * 1000) for stream in STREAMS]
+
+
+def request_mode(system: int, mode: Mode) -> mavlink.MAVLink_message:
+    custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+    return _command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, mode)
+
+
+def _command(system: int, command: int, first: float, second: float) -> mavlink.MAVLink_message:
+    return mavlink.MAVLink_command_long_message(
+        system, AUTOPILOT_COMPONENT, command, 0, first, second, 0, 0, 0, 0, 0
+    )

@@ -1,0 +1,1 @@
+"""Flight logs, read into 50 Hz state and controls."""

@@ -1,0 +1,1 @@
+"""The flight core, and the loop and recorder around it."""

@@ -1,0 +1,1 @@
+"""Named events, their consequences, and who has the aircraft."""
