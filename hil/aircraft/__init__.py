@@ -1,0 +1,1 @@
+"""Simulated helicopters, their weather and a scripted pilot."""

@@ -1,0 +1,54 @@
+"""A learned model as an aircraft."""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import repeat
+
+import numpy as np
+
+from flightctl.maths import Vector, rotation_of
+from flightctl.model.curve import effects, stick_for
+from flightctl.model.dynamics import LONGEST_DELAY_STEPS, shares_of
+from flightctl.model.file import Model, Noise
+from flightctl.model.predict import (
+    OUTPUTS,
+    accelerations_of,
+    advance,
+    disturbed,
+    inputs_of,
+    next_lags,
+    settled_lags,
+)
+from flightctl.state import STEP_S, Sticks, as_sticks
+from hil.aircraft.base import START_NED_M
+from hil.identify.noise import NoiseSource
+
+
+class Learned:
+    def __init__(self, model: Model, random: np.random.Generator | None = None) -> None:
+        """Without `random`, the aircraft has none of the model's noise."""
+        dynamics = model.dynamics
+        self.mode: str = model.origin.mode
+        self.state = dynamics.hover(START_NED_M, 0.0)
+        self.trim = as_sticks(list(map(stick_for, dynamics.curves, dynamics.trim)))
+        self._curves, self._models = dynamics.curves, dynamics.local_models
+        self._delay_steps = [channel.delay_steps for channel in dynamics.channels]
+        self._shares = shares_of(dynamics.lags_s)
+        self._lags = settled_lags(self.state.rates_body_radps, dynamics.trim)
+        self._past = deque([dynamics.trim] * (LONGEST_DELAY_STEPS + 1), LONGEST_DELAY_STEPS + 1)
+        self._noise = _endless(model.noise, random) if random else repeat([0.0] * len(OUTPUTS))
+
+    def step(self, sticks: Sticks, wind_ned_mps: Vector) -> None:
+        self._past.appendleft(effects(self._curves, sticks))
+        felt = as_sticks([self._past[delay][i] for i, delay in enumerate(self._delay_steps)])
+        state, rotation = self.state, rotation_of(self.state.attitude)
+        inputs = inputs_of(state, rotation, wind_ned_mps, self._lags, felt)
+        body = disturbed(accelerations_of(self._models, inputs), next(self._noise))
+        self._lags = next_lags(self._lags, self._shares, state.rates_body_radps, felt)
+        self.state = advance(state, rotation, body, STEP_S)
+
+
+def _endless(noise: Noise, random: np.random.Generator) -> Iterator[list[float]]:
+    source = NoiseSource(noise, 1, random)
+    while True:
+        yield from source.draw(32)[:, 0].tolist()

@@ -1,0 +1,1 @@
+"""Compiles the plain Python that flies, for scalars and for vector registers."""

@@ -1,0 +1,129 @@
+"""A number type for numba that holds one value for each of 16 scenarios.
+
+Code written for floats compiles for it unchanged, and each operation becomes one vector
+instruction, or a few on a processor with narrower registers. Such code cannot branch on a value:
+it has arithmetic, `abs`, `min`, `max` and `** 0.5`, and a comparison gives 1.0 or 0.0.
+"""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic, lower_cast, models, overload, register_model
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDEX = ir.IntType(32)
+_FUSE = ("contract",)
+_INLINE = partial(overload, jit_options={"forceinline": True})
+
+
+class _Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__("lanes")
+
+    def unify(self, typingctx: Any, other: types.Type) -> types.Type | None:
+        return self if isinstance(other, types.Float) else None
+
+
+_LANES = _Lanes()
+
+
+@register_model(_Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: types.Type) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+@lower_cast(types.Number, _Lanes)
+def _broadcast(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
+    if given == _LANES:
+        return value
+    single = context.cast(builder, value, given, types.float32)
+    first = builder.insert_element(_VECTOR(ir.Undefined), single, _INDEX(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)([0] * WIDTH))
+
+
+def _applies(*operands: types.Type) -> bool:
+    return _LANES in operands and all(isinstance(x, _Lanes | types.Number) for x in operands)
+
+
+def _binary(emit: Callable[[Any, Any, Any], Any], *functions: Any) -> None:
+    @intrinsic
+    def apply(typingctx: Any, a: Any, b: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            pairs = zip(signature.args, values, strict=True)
+            return emit(builder, *(_broadcast(context, builder, t, _LANES, v) for t, v in pairs))
+
+        return _LANES(a, b), generate
+
+    for function in functions:
+        _INLINE(function)(lambda a, b: (lambda a, b: apply(a, b)) if _applies(a, b) else None)
+
+
+def _call(builder: Any, name: str, value: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f32")
+    return builder.call(function, [value])
+
+
+def _compare(symbol: str) -> Callable[[Any, Any, Any], Any]:
+    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(symbol, a, b), _VECTOR)
+
+
+def _pick(symbol: str) -> Callable[[Any, Any, Any], Any]:
+    # As in Python, the first operand stays unless the second beats it. NaN beats nothing.
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, b, a), b, a)
+
+
+def _root(builder: Any, base: Any, exponent: Any) -> Any:
+    """`** 0.5`. Any other power gives NaN; for a constant exponent the test costs nothing."""
+    is_half = builder.fcmp_ordered("==", exponent, _VECTOR([0.5] * WIDTH))
+    return builder.select(is_half, _call(builder, "sqrt", base), _VECTOR([float("nan")] * WIDTH))
+
+
+_binary(lambda builder, a, b: builder.fadd(a, b, flags=_FUSE), operator.add, operator.iadd)
+_binary(lambda builder, a, b: builder.fsub(a, b, flags=_FUSE), operator.sub, operator.isub)
+_binary(lambda builder, a, b: builder.fmul(a, b, flags=_FUSE), operator.mul, operator.imul)
+_binary(lambda builder, a, b: builder.fdiv(a, b, flags=("arcp",)), operator.truediv)
+_binary(_root, operator.pow)
+_binary(_compare("<"), operator.lt)
+_binary(_compare(">"), operator.gt)
+_binary(_pick("<"), min)
+_binary(_pick(">"), max)
+_INLINE(operator.neg)(lambda x: (lambda x: x * -1.0) if x == _LANES else None)
+_INLINE(abs)(lambda x: (lambda x: max(x, -x)) if x == _LANES else None)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array_type, index_type = signature.args[:2]
+    if (array_type.dtype, array_type.ndim, array_type.layout) != (types.float32, 2, "C"):
+        raise TypeError("lanes live in C-ordered float32 arrays of the shape (rows, WIDTH)")
+    data = context.make_array(array_type)(context, builder, values[0]).data
+    row = context.cast(builder, values[1], index_type, types.intp)
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [row])
+
+
+@intrinsic
+def load(typingctx: Any, array: Any, row: Any) -> Any:
+    """`load(array, row)`: one row of a float32 array of the shape (rows, WIDTH)."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return _LANES(array, row), generate
+
+
+@intrinsic
+def store(typingctx: Any, array: Any, row: Any, value: Any) -> Any:
+    """`store(array, row, value)`: the inverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes = _broadcast(context, builder, value, _LANES, values[2])
+        builder.store(lanes, _address(context, builder, signature, values), align=4)
+        return context.get_dummy_value()
+
+    return types.none(array, row, value), generate

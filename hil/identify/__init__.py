@@ -1,0 +1,1 @@
+"""From flights to a model, by locally weighted regression."""

@@ -1,0 +1,1 @@
+"""PEGASUS policy search, and its tasks."""

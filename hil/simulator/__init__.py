@@ -1,0 +1,1 @@
+"""The learned model and the control law, compiled for rollouts."""

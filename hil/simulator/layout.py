@@ -1,0 +1,96 @@
+"""How a model, a network and scenarios are laid out for the compiled rollout."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
+from numpy.typing import ArrayLike, NDArray
+
+from flightctl.arrays import Array
+from flightctl.control.network import Airframe, Network, Unit
+from flightctl.control.policy import airframe_of
+from flightctl.maths import Vector
+from flightctl.model.dynamics import ENVELOPE, Dynamics, shares_of
+from flightctl.model.predict import LocalModels, Shares
+from flightctl.state import Sticks, as_sticks
+from hil.compiler.lanes import WIDTH, load
+
+Singles = NDArray[np.float32]
+UNIT_SIZE = len(Unit._fields)
+LINK_TAPS = 6
+
+# The rows that describe a scenario.
+VELOCITY, ATTITUDE, GAINS, TRIM_ERRORS, TAPS = 0, 3, 7, 11, 15
+SETTLE_STEPS = TAPS + LINK_TAPS
+# The rows of each of its steps.
+WIND, NOISE, SENSOR, SETPOINT = 0, 3, 9, 21
+
+
+class Plant(NamedTuple):
+    """Dynamics, as types that numba knows."""
+
+    airframe: Airframe
+    models: LocalModels
+    shares: Shares
+    delay_steps: tuple[int, ...]
+    known: Array  # The lowest and highest of each of ENVELOPE.
+
+
+class Scenarios(NamedTuple):
+    """All the random numbers, in blocks of WIDTH scenarios."""
+
+    constants: Singles  # By block, row and lane.
+    steps: Singles  # By block, step, row and lane.
+
+
+def plant_of(dynamics: Dynamics) -> Plant:
+    anchors, reach_mps, coefficients = dynamics.local_models
+    return Plant(
+        airframe_of(dynamics),
+        LocalModels(np.array(anchors, np.float32), reach_mps, np.array(coefficients, np.float32)),
+        shares_of(dynamics.lags_s),
+        tuple(channel.delay_steps for channel in dynamics.channels),
+        np.array([dynamics.known[name] for name in ENVELOPE]),
+    )
+
+
+def in_blocks(values: Array) -> Singles:
+    """Move the last axis, of scenarios, into blocks and lanes. Spare lanes repeat scenarios."""
+    count = values.shape[-1]
+    blocks = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH) % count
+    return np.ascontiguousarray(np.moveaxis(values[..., blocks], -2, 0), np.float32)
+
+
+def flatten(network: Network) -> Array:
+    return np.concatenate([np.ravel(network.units), np.ravel(network.mixer)])
+
+
+def network_of(units: ArrayLike, mixer: ArrayLike) -> Network:
+    a, b, c, d = (Unit(*row) for row in np.reshape(units, (4, UNIT_SIZE)).tolist())
+    e, f, g, h = map(as_sticks, np.reshape(mixer, (4, 4)).tolist())
+    return Network((a, b, c, d), (e, f, g, h))
+
+
+def unflatten(weights: Array) -> Network:
+    return network_of(*np.split(weights, [4 * UNIT_SIZE]))
+
+
+def network_in(weights: Singles) -> Network:
+    """`unflatten`, for compiled code."""
+    units, mixer = weights[: 4 * UNIT_SIZE].reshape(4, -1), weights[4 * UNIT_SIZE :].reshape(4, 4)
+    return Network(
+        (_unit(units[0]), _unit(units[1]), _unit(units[2]), _unit(units[3])),
+        (as_sticks(mixer[0]), as_sticks(mixer[1]), as_sticks(mixer[2]), as_sticks(mixer[3])),
+    )
+
+
+def _unit(weights: Singles) -> Unit:
+    return Unit(*to_fixed_tuple(weights, UNIT_SIZE))
+
+
+def three(rows: Singles, first: int) -> Vector:
+    return load(rows, first), load(rows, first + 1), load(rows, first + 2)
+
+
+def four(rows: Singles, first: int) -> Sticks:
+    return three(rows, first) + (load(rows, first + 3),)
