@@ -1,0 +1,98 @@
+"""demo: from a piloted flight to a hover through a pseudo-terminal, on the built-in R-50."""
+
+import subprocess
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from flightctl.cli.learning import trained
+from flightctl.cli.terminal import emit, metres, note
+from flightctl.errors import InputError
+from flightctl.files import write_atomically, write_stored
+from flightctl.logs.read import read_flight
+from flightctl.settings import Settings
+
+if TYPE_CHECKING:
+    from hil.bench.trial import Trial
+
+
+def demo(arguments: Namespace) -> bool:
+    from hil.aircraft.card import USUAL_S
+    from hil.aircraft.noise import LIGHT_GUSTS
+    from hil.aircraft.r50 import Variant
+    from hil.bench.drawing import draw_hovers
+    from hil.bench.piloted import piloted_log
+    from hil.bench.trial import SETTLE_S, Trial
+    from hil.bench.world import World, hangar_of
+    from hil.identify.model import identify
+
+    out, hangar = _folder(arguments.out), hangar_of(Variant())
+    note(f"1/3  A scripted pilot flies the simulated R-50 for {USUAL_S:.0f} s.")
+    write_atomically(
+        out / "piloted.tlog", piloted_log(hangar, LIGHT_GUSTS, USUAL_S, arguments.seed)
+    )
+
+    note("2/3  flightctl learns from that log alone.")
+    model = identify([read_flight(out / "piloted.tlog", Settings())])
+    write_stored(out / "model.json", model)
+    write_stored(out / "policy.json", trained(model, arguments.seed, arguments.evaluations))
+
+    note(f"3/3  `flightctl fly` hovers it for {SETTLE_S + arguments.seconds:.0f} s, in real time.")
+    ours, pilots = (
+        Trial(World(hangar, LIGHT_GUSTS, arguments.seed + 1), arguments.seconds, by_pilot)
+        for by_pilot in (False, True)
+    )
+    _fly(ours, out)
+    while not pilots.over:
+        pilots.step(b"")
+
+    results = {"flightctl": ours.result, "scripted pilot": pilots.result}
+    write_atomically(out / "hover.html", draw_hovers(results).encode())
+    emit(
+        arguments,
+        {
+            "held": ours.result.held,
+            "error_m": ours.result.rms_m,
+            "pilot_error_m": pilots.result.rms_m,
+            "drawing": str(out / "hover.html"),
+        },
+        "Hover error in light gusts (RMS, by the simulator's truth)",
+        *(f"  {name:15} {metres(result.rms_m)}" for name, result in results.items()),
+        *([] if ours.result.held else ["flightctl did not hold the aircraft throughout."]),
+        f"Both are drawn in {out / 'hover.html'}",
+    )
+    return ours.result.held
+
+
+def _folder(out: Path) -> Path:
+    """A folder that is new, empty or an earlier demo's: the names that we write are common ones."""
+    marker = out / ".flightctl-demo"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        taken = [
+            name
+            for name in ("piloted.tlog", "model.json", "policy.json", "hover.html")
+            if (out / name).exists()
+        ]
+        if taken and not marker.exists():
+            raise InputError(out / taken[0], "the demo would replace this", "Choose another --out")
+        marker.touch()
+    except OSError as error:
+        raise InputError(
+            out, f"cannot write there ({error.strerror})", "Choose another --out"
+        ) from None
+    return out
+
+
+def _fly(trial: "Trial", out: Path) -> None:
+    from hil.bench.clocks import pseudo_terminal, real_time
+
+    with pseudo_terminal() as (port, name):
+        files = f"--policy={out / 'policy.json'}", f"--log={out / 'flight.tlog'}"
+        command = [sys.executable, "-P", "-m", "flightctl", "fly", name, *files]
+        with subprocess.Popen(command, stdout=sys.stderr) as runtime:
+            try:
+                real_time(trial, port, lambda: runtime.poll() is not None)
+            finally:
+                runtime.terminate()

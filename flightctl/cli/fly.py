@@ -1,0 +1,47 @@
+"""fly. This imports neither NumPy, numba nor `hil`."""
+
+import itertools
+import time
+from argparse import Namespace
+from pathlib import Path
+
+from flightctl.cli.terminal import emit, note, stop_signals
+from flightctl.control.policy import read_policy
+from flightctl.link.ports import open_port
+from flightctl.logs.recording import Recorder, create_log
+from flightctl.runtime import loop
+from flightctl.runtime.background import Background
+from flightctl.runtime.endpoint import Call, Endpoint
+from flightctl.settings import read_settings
+
+QUEUED_CALLS = 10_000  # Over a minute of a stalled disk.
+QUEUED_EVENTS = 1000
+
+
+def fly(arguments: Namespace) -> bool:
+    policy, settings = read_policy(arguments.policy), read_settings(arguments.config)
+    numbers = itertools.count()
+
+    def show(calls: list[Call]) -> None:
+        for call in calls:
+            for event in call.events:
+                facts = {"time_s": round(call.now_s, 3), "event": event.name.lower()}
+                emit(arguments, facts, f"{call.now_s:8.2f} s  {event.text}")
+
+    def report(call: Call) -> None:
+        disk.put((next(numbers), call))
+        if call.events:
+            screen.put(call)
+
+    with (
+        stop_signals() as should_stop,
+        open_port(arguments.port, arguments.baud) as port,
+        create_log(arguments.log or Path(time.strftime("flight-%Y%m%d-%H%M%S.tlog"))) as file,
+        Background(Recorder(file, policy, settings, time.time()).write, QUEUED_CALLS) as disk,
+        Background(show, QUEUED_EVENTS) as screen,
+    ):
+        note(f"Recording to {file.name}. Waiting for the autopilot on {arguments.port}.")
+        loop.run(Endpoint(policy, settings), port, report, should_stop)
+    if disk.error:
+        note(f"{file.name} is incomplete: {disk.error.strerror}.")
+    return disk.error is None

@@ -1,0 +1,28 @@
+"""An identification flight by the scripted pilot, as a ground station would log it."""
+
+import numpy as np
+
+from flightctl.link import ardupilot
+from flightctl.link.framer import Packer
+from flightctl.logs.recording import stamped
+from flightctl.state import STEP_S
+from hil.aircraft.card import card
+from hil.aircraft.noise import Weather
+from hil.bench.autopilot import GROUND_STATION, SYSTEM
+from hil.bench.world import Hangar, World
+
+# Simulated logs start at a fixed date, so that a seed gives the same bytes.
+START_UNIX_S = 1_767_225_600.0
+
+
+def piloted_log(hangar: Hangar, weather: Weather, duration_s: float, seed: int) -> bytes:
+    world = World(hangar, weather, seed)
+    packer = Packer(GROUND_STATION, ardupilot.OUR_COMPONENT)
+    world.autopilot.receive(b"".join(map(packer.pack, ardupilot.request_streams(SYSTEM))))
+    aims = card(world.aircraft.state.position_ned_m, duration_s, np.random.default_rng(seed))
+    records = []
+    for step, aim in enumerate(aims):
+        if world.crashed:
+            break
+        records.append(stamped(world.step(b"", aim), START_UNIX_S + step * STEP_S))
+    return b"".join(records)
