@@ -1,0 +1,55 @@
+import io
+
+from pymavlink import mavutil
+
+from flightctl.logs.recording import Recorder, create_log, read_recording
+from flightctl.runtime.endpoint import Endpoint
+from flightctl.settings import Settings
+from hil.aircraft.noise import WINDY
+from hil.aircraft.r50 import REFERENCE
+from hil.bench.clocks import lockstep
+from hil.bench.trial import Trial
+from hil.bench.world import World, hangar_of
+
+
+def recorded(policy, seed):
+    file = io.BytesIO()
+    trial = Trial(World(hangar_of(REFERENCE), WINDY, seed), hover_s=1)
+    calls = lockstep(trial, Endpoint(policy, Settings()))
+    Recorder(file, policy, Settings(), 1.8e9).write(enumerate(calls))
+    return file.getvalue()
+
+
+def differences(log):
+    header, calls = read_recording(log)
+    endpoint = Endpoint(header.policy, header.settings)
+    assert len(calls) > 100
+    return sum(endpoint.call(c.received, c.now_s, c.stopping).sent != c.sent for c in calls)
+
+
+def test_a_log_holds_all_that_replay_needs(policy):
+    assert differences(recorded(policy, seed=1)) == 0
+
+
+def test_a_seed_gives_the_same_bytes(policy):
+    assert recorded(policy, seed=1) == recorded(policy, seed=1) != recorded(policy, seed=2)
+
+
+def test_pymavlink_reads_it(policy, tmp_path):
+    (tmp_path / "flight.tlog").write_bytes(recorded(policy, seed=1))
+    reader = mavutil.mavlink_connection(str(tmp_path / "flight.tlog"))
+    kinds = {message.get_type() for message in iter(reader.recv_msg, None)}
+    reader.close()
+    assert {"ATTITUDE", "RC_CHANNELS_OVERRIDE", "STATUSTEXT", "TUNNEL"} <= kinds
+    assert not any(kind.startswith(("BAD", "UNKNOWN")) for kind in kinds)
+
+
+def test_an_earlier_log_is_never_overwritten(tmp_path):
+    for text in b"first", b"second", b"third":
+        with create_log(tmp_path / "my-flight.tlog") as file:
+            file.write(text)
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        "my-flight.tlog": b"first",
+        "my-flight-2.tlog": b"second",
+        "my-flight-3.tlog": b"third",
+    }
