@@ -33,6 +33,11 @@ def build_parser() -> Parser:
     _seconds(demo, 60.0, "how long the hover is measured, after 10 s to settle")
     _search(demo)
 
+    record = _command(commands, "record", "record:record", "log a piloted flight to learn from")
+    _port(record)
+    _output(record, "LOG")
+    _seconds(record, None, "stop after this long (default: at Ctrl-C)")
+
     identify = _command(commands, "identify", "learning:identify", "learn a model from flight logs")
     _logs(identify, "MODEL")
 
@@ -47,12 +52,10 @@ def build_parser() -> Parser:
     _search(learn)
 
     fly = _command(commands, "fly", "fly:fly", "the 50 Hz runtime")
-    fly.add_argument("port", metavar="PORT", help="a device, or udp:, udpout: or tcp:HOST:PORT")
+    _port(fly)
     fly.add_argument("--policy", type=Path, required=True)
     fly.add_argument("--maneuver", choices=["hover"], default="hover")
     fly.add_argument("--log", type=Path, help="default: flight-DATE-TIME.tlog")
-    _baud(fly)
-    _config(fly)
 
     hil = commands.add_parser("hil", help="the hardware-in-the-loop bench")
     _bench(hil.add_subparsers(required=True, metavar="COMMAND"))
@@ -84,6 +87,12 @@ def _command(commands: _SubParsersAction[Parser], name: str, run: str, job: str)
     command.set_defaults(run=run)
     command.add_argument("--json", action="store_true", help="print results as JSON")
     return command
+
+
+def _port(command: Parser) -> None:
+    command.add_argument("port", metavar="PORT", help="a device, or udp:, udpout: or tcp:HOST:PORT")
+    _baud(command)
+    _config(command)
 
 
 def _output(command: Parser, kind: str) -> None:
