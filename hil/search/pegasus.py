@@ -5,7 +5,6 @@ its weights. Nothing here knows what the task is.
 """
 
 import os
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol
@@ -13,9 +12,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from flightctl.arrays import Array
-
-with warnings.catch_warnings(action="ignore"):  # It misses matplotlib, which we do not use.
-    import cma
+from hil.search.optimisers import OPTIMISERS
 
 Progress = Callable[[int, float], None]  # Evaluations so far, and the best return.
 
@@ -33,30 +30,36 @@ class Best(NamedTuple):
     evaluations: int
 
 
-def search(task: Task, evaluations: int, seed: int, progress: Progress | None = None) -> Best:
-    """CMA-ES on all cores. The result depends on the seed, and not on the number of cores."""
-    random = np.random.default_rng(seed)
-    options = {
-        "randn": lambda *shape: random.standard_normal(shape),
-        "seed": np.nan,
-        "popsize": 32,
-        "verbose": -9,
-    }
+def search(
+    task: Task,
+    evaluations: int,
+    seed: int,
+    progress: Progress | None = None,
+    *,
+    optimiser: str = "cma",
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Best:
+    """The best point found by the time the evaluations are spent, or `should_stop` says so.
+
+    It runs on all cores. The result depends on the seed, and not on the number of cores.
+    """
     origin = np.zeros(task.size)
-    optimiser = cma.CMAEvolutionStrategy(origin, 0.15, options)
     best = Best(origin, float(task.returns(origin[None])[0]), 1)
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    climber = OPTIMISERS[optimiser](origin, best.mean_return, np.random.default_rng(seed))
+    cores = _cores()
     with ThreadPoolExecutor(cores) as pool:
-        while best.evaluations < evaluations:
-            points = np.array(optimiser.ask())
+        while best.evaluations < evaluations and not should_stop():
+            points = climber.ask()
             shares = np.array_split(points, min(cores, len(points)))
             returns = np.concatenate(list(pool.map(task.returns, shares)))
-            optimiser.tell(list(points), (-returns).tolist())
+            climber.tell(points, returns)
             if returns.max() > best.mean_return:
                 best = Best(points[returns.argmax()], float(returns.max()), best.evaluations)
             best = best._replace(evaluations=best.evaluations + len(points))
             if progress:
                 progress(best.evaluations, best.mean_return)
     return best
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
