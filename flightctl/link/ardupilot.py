@@ -14,6 +14,7 @@ STREAMS = (
     mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED,
     mavlink.MAVLINK_MSG_ID_RC_CHANNELS,
 )
+STATUS_BYTES = 50
 
 CENTRE_US, UNIT_US = 1500, 500
 VALID_US = range(800, 2201)
@@ -21,6 +22,7 @@ VALID_US = range(800, 2201)
 SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
 # On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
 RELEASE_US, LEAVE_US = 0, 65535
+CALIBRATION = ("MIN", "TRIM", "MAX", "DZ", "REVERSED")
 
 
 class Mode(IntEnum):
@@ -55,6 +57,11 @@ def stick_of(pulse: float) -> float:
     return (pulse - CENTRE_US) / UNIT_US
 
 
+def calibration_names(channels: Sequence[int]) -> list[str]:
+    """The parameters that say what these channels' pulses mean."""
+    return [f"RC{channel}_{item}" for channel in channels for item in CALIBRATION]
+
+
 def is_armed(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
     return bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
 
@@ -70,7 +77,7 @@ def heartbeat() -> mavlink.MAVLink_message:
 
 
 def status_text(text: str, severity: int) -> mavlink.MAVLink_message:
-    return mavlink.MAVLink_statustext_message(severity, text.encode()[:50])
+    return mavlink.MAVLink_statustext_message(severity, text.encode()[:STATUS_BYTES])
 
 
 def override(
@@ -86,6 +93,12 @@ def override(
 def request_streams(system: int) -> list[mavlink.MAVLink_message]:
     interval = mavlink.MAV_CMD_SET_MESSAGE_INTERVAL
     return [_command(system, interval, stream, STEP_MS * 1000) for stream in STREAMS]
+
+
+def request_parameter(system: int, name: str) -> mavlink.MAVLink_message:
+    return mavlink.MAVLink_param_request_read_message(
+        system, AUTOPILOT_COMPONENT, name.encode(), param_index=-1
+    )
 
 
 def request_mode(system: int, mode: Mode) -> mavlink.MAVLink_message:

@@ -1,6 +1,7 @@
 """Speaks as an ArduPilot helicopter does, with the takeover parameters that we recommend."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Mapping, Sequence
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -17,9 +18,38 @@ UNASKED_STEPS = 12  # Streams come at about 4 Hz until someone asks for more.
 HOLDING_MODES = (Mode.LOITER, Mode.ALT_HOLD)
 ATTITUDE, POSITION, CHANNELS = ardupilot.STREAMS
 
+QUEUED_READS = 20  # ArduPilot drops the requests beyond these.
+LIST_SLOWDOWN = 4  # Of every stream, while the whole list is being sent.
+# These describe the bench. Another value changes what it reports, and not how it flies.
+PARAMETERS: Mapping[str, float] = {
+    **{
+        f"RC{channel}_{item}": value
+        for channel in range(1, 9)
+        for item, value in {"MIN": 1000, "TRIM": 1500, "MAX": 2000, "DZ": 0, "REVERSED": 0}.items()
+    },
+    "RCMAP_ROLL": 1,
+    "RCMAP_PITCH": 2,
+    "RCMAP_THROTTLE": 3,
+    "RCMAP_YAW": 4,
+    "RC7_OPTION": 46,
+    "RC_OVERRIDE_TIME": OVERRIDE_STEPS / RATE_HZ,
+    "SYSID_MYGCS": GROUND_STATION,
+    "ACRO_TRAINER": 0,
+    "ACRO_RP_EXPO": 0,
+    "ACRO_RP_RATE_TC": 0,
+    "ACRO_Y_EXPO": 0,
+    "ACRO_Y_RATE_TC": 0,
+    "IM_ACRO_COL_EXP": 0,
+    "PILOT_THR_FILT": 0,
+    "PILOT_Y_EXPO": 0,
+}
+
 
 class Autopilot:
-    def __init__(self, stick_mode: Mode) -> None:
+    def __init__(self, stick_mode: Mode, parameters: Mapping[str, float] | None = None) -> None:
+        self._parameters = {**PARAMETERS, **(parameters or {})}
+        self._reads: deque[str] = deque()
+        self._listing: deque[str] = deque()
         self._stick_mode = self.mode = stick_mode
         self._framer, self._packer = Framer(), Packer(SYSTEM, ardupilot.AUTOPILOT_COMPONENT)
         self._periods = dict.fromkeys(ardupilot.STREAMS, UNASKED_STEPS)
@@ -54,6 +84,10 @@ class Autopilot:
                     self._replies.append(
                         mavlink.MAVLink_command_ack_message(command.command, result)
                     )
+            elif frame.message_id == mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_READ:
+                self._read_parameter(frame.decode())
+            elif frame.message_id == mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_LIST:
+                self._list_parameters(frame.decode())
 
     def step(self, radio_us: Sequence[int], estimate: Sequence[float]) -> list[bytes]:
         """Take the pilot's eight channels and the state's 12 numbers, and return what is sent."""
@@ -65,8 +99,11 @@ class Autopilot:
         messages, self._replies = self._replies, []
         if self._step % RATE_HZ == 1:
             messages.append(self._heartbeat())
+        if waiting := self._reads or self._listing:
+            messages.append(self._parameter(waiting.popleft()))
         for stream in ATTITUDE, CHANNELS, POSITION:
-            if self._periods[stream] and self._step % self._periods[stream] == 0:
+            period = self._periods[stream] * (LIST_SLOWDOWN if self._listing else 1)
+            if period and self._step % period == 0:
                 messages.append(self._stream(stream, estimate))
         return [self._packer.pack(message) for message in messages]
 
@@ -86,6 +123,24 @@ class Autopilot:
                 self._overrides.pop(i, None)
             elif pulse_us != ardupilot.LEAVE_US:
                 self._overrides[i] = pulse_us, self._step
+
+    def _read_parameter(self, request: mavlink.MAVLink_param_request_read_message) -> None:
+        """An unknown name or index gets no answer."""
+        by_index = dict(enumerate(self._parameters))
+        name = request.param_id if request.param_index == -1 else by_index.get(request.param_index)
+        known = request.target_system in (0, SYSTEM) and name in self._parameters
+        if name and known and len(self._reads) < QUEUED_READS:
+            self._reads.append(name)
+
+    def _list_parameters(self, request: mavlink.MAVLink_param_request_list_message) -> None:
+        if request.target_system in (0, SYSTEM):
+            self._listing = deque(self._parameters)
+
+    def _parameter(self, name: str) -> mavlink.MAVLink_message:
+        names, kind = list(self._parameters), mavlink.MAV_PARAM_TYPE_REAL32
+        return mavlink.MAVLink_param_value_message(
+            name.encode(), self._parameters[name], kind, len(names), names.index(name)
+        )
 
     def _obey(self, command: int, first: float, second: float) -> int:
         if command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
