@@ -33,7 +33,7 @@ class Pace(NamedTuple):
 
 
 PACES = (
-    Pace("slow", "one cycle in 3 to 6 s", (0.4, 4.0), (0.08, 0.08, 0.25, 0.15)),
+    Pace("slow", "one cycle in 3 to 6 s", (0.4, 3.0), (0.08, 0.08, 0.25, 0.15)),
     Pace("fast", "one to three cycles a second", (5.0, 40.0), (0.12, 0.1, 0.06, 0.12)),
 )
 STROKES = ("Rock left and right", "Rock nose up and down", "Pump up and down", "Wag the tail")
