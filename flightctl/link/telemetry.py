@@ -34,7 +34,8 @@ class Telemetry:
         self.switch_us = 0
         self.mode = -1
         self.flying = False
-        self.state_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
+        self.state_at_s = self.sticks_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
+        self.step_ms = 0  # From the state before, by the sender's stamps.
         # These three describe the last update only.
         self.fresh = self.jumped = False
         self.mode_accepted: bool | None = None
@@ -62,9 +63,10 @@ class Telemetry:
             case mavlink.MAVLINK_MSG_ID_RC_CHANNELS:
                 message = frame.decode()
                 *sticks_us, switch_us = (getattr(message, name) for name in self._channel_fields)
-                if all(pulse in ardupilot.VALID_US for pulse in (*sticks_us, switch_us)):
-                    self.sticks_us, self.switch_us = tuple(sticks_us), switch_us
-                    self.radio_at_s = now_s
+                if all(pulse in ardupilot.VALID_US for pulse in sticks_us):
+                    self.sticks_us, self.sticks_at_s = tuple(sticks_us), now_s
+                    if switch_us in ardupilot.VALID_US:
+                        self.switch_us, self.radio_at_s = switch_us, now_s
             case mavlink.MAVLINK_MSG_ID_HEARTBEAT:
                 message = frame.decode()
                 self.mode, self.flying = message.custom_mode, ardupilot.is_flying(message)
@@ -88,6 +90,7 @@ class Telemetry:
         state = state_of(row + rates)
         if self.state:
             self.jumped |= step_ms < 0 or _jumped(self.state, state, step_ms / 1000)
+            self.step_ms = step_ms
             self._steps_ms.append(min(abs(step_ms), 200))
         self.state, self.state_at_s, self._stamp_ms, self.fresh = state, now_s, p.time_boot_ms, True
 

@@ -1,0 +1,80 @@
+"""What a flight's frames are worth for learning: their rates, and the card that they fill."""
+
+from collections import Counter
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.link import ardupilot
+from flightctl.link.framer import Frame
+from flightctl.link.telemetry import Telemetry
+from flightctl.logs.card import Card
+from flightctl.safety.monitors import HEARTBEAT_LIFE_S
+from flightctl.settings import Settings
+from flightctl.state import STEP_MS, as_sticks
+
+# Beyond these the log's reader would drop the data, and so the card must not count it.
+LONGEST_BRIDGE_MS, SLOWEST_HZ = 110, 20
+RATE_WINDOW_S = 2.0
+
+
+class Logbook:
+    def __init__(self, settings: Settings) -> None:
+        self.telemetry = Telemetry(settings)
+        self._cards: dict[int, Card] = {mode: Card() for mode in ardupilot.STICK_MODES}
+        self._uncounted_ms = 0
+        self._broken = False
+        self._frames: Counter[int] = Counter()
+        self._window_from_s = 0.0
+        self.rates_hz: dict[str, float] = {}  # By message, over the last whole window.
+
+    @property
+    def mode(self) -> int:
+        """The stick mode flown longest, which is the one that is learned from."""
+        return max(self._cards, key=lambda mode: self._cards[mode].flown_s)
+
+    @property
+    def card(self) -> Card:
+        return self._cards[self.mode]
+
+    def hears_autopilot(self, now_s: float) -> bool:
+        return now_s - self.telemetry.heartbeat_at_s <= HEARTBEAT_LIFE_S
+
+    def take(self, frame: Frame, now_s: float) -> None:
+        """One of the autopilot's frames. In a backlog every state counts, not only the newest."""
+        self._frames[frame.message_id] += 1
+        self.telemetry.update([frame], now_s)
+        if self.telemetry.fresh:
+            self._count(now_s)
+
+    def measure_rates(self, now_s: float) -> None:
+        if (window_s := now_s - self._window_from_s) >= RATE_WINDOW_S:
+            self.rates_hz = {
+                mavlink.mavlink_map[stream].msgname: self._frames[stream] / window_s
+                for stream in ardupilot.STREAMS
+            }
+            self._frames, self._window_from_s = Counter(), now_s
+
+    def _count(self, now_s: float) -> None:
+        telemetry = self.telemetry
+        card = self._cards.get(telemetry.mode)
+        if not (card and telemetry.state and self._is_usable(now_s)):
+            self._broken = True
+            return
+        if self._broken:
+            card.interrupt()
+            self._broken = False
+        sticks = as_sticks([ardupilot.stick_of(pulse) for pulse in telemetry.sticks_us])
+        steps, self._uncounted_ms = divmod(self._uncounted_ms + telemetry.step_ms, STEP_MS)
+        for _ in range(steps):
+            card.update(telemetry.state, sticks)
+
+    def _is_usable(self, now_s: float) -> bool:
+        telemetry = self.telemetry
+        longest_ms = max(telemetry.step_ms, 1000 * (now_s - telemetry.sticks_at_s))
+        return (
+            telemetry.flying
+            and self.hears_autopilot(now_s)
+            and not telemetry.jumped
+            and longest_ms <= LONGEST_BRIDGE_MS
+            and min(self.rates_hz.values(), default=0) >= SLOWEST_HZ
+        )
