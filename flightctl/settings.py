@@ -8,6 +8,7 @@ import msgspec
 
 from flightctl.errors import InputError
 from flightctl.files import read_bytes
+from flightctl.logs.columns import UNITS
 
 Shape = TypeVar("Shape")
 SystemId = Annotated[int, msgspec.Meta(ge=1, le=255)]
@@ -34,6 +35,33 @@ class Channels(Table, frozen=True):
         return self.lateral, self.longitudinal, self.collective, self.tail
 
 
+class Column(Table, frozen=True):
+    """Where a CSV log holds a quantity. `scale` and `offset` apply after the unit's conversion."""
+
+    name: str = ""
+    unit: str = ""
+    scale: Annotated[float, msgspec.Meta(ge=-1e9, le=1e9)] = 1.0
+    offset: Annotated[float, msgspec.Meta(ge=-1e12, le=1e12)] = 0.0
+
+
+class Csv(Table, frozen=True):
+    """What a CSV log does not say of itself."""
+
+    mode: Literal["acro", "stabilize"] = "acro"
+    autopilot: Literal["ardupilot", "px4"] = "ardupilot"
+    columns: dict[str, Column] = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for key, column in self.columns.items():
+            if key not in UNITS:
+                raise ValueError(f"the column {key!r} is none of {', '.join(UNITS)}")
+            if column.unit and column.unit not in UNITS[key]:
+                units = ", ".join(UNITS[key])
+                raise ValueError(f"the unit {column.unit!r} of {key} is none of {units}")
+            if column.scale == 0:
+                raise ValueError(f"the scale of {key} is 0")
+
+
 class Settings(Table, frozen=True):
     channels: Channels = Channels()
     autopilot_system: SystemId = 1
@@ -43,6 +71,7 @@ class Settings(Table, frozen=True):
         "alt_hold",
         "stabilize",
     )
+    csv: Csv = msgspec.field(default_factory=Csv)
 
 
 def read_toml(path: Path, shape: type[Shape], kind: str) -> Shape:

@@ -1,11 +1,16 @@
 """What every reader makes of its format: timed series, at the rates that they were logged."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from flightctl.arrays import Array
+
+# Anything larger is damage, and would overflow the arithmetic that follows.
+LARGEST_VALUE, LATEST_S = 1e8, 1e11
 
 
 class Series(NamedTuple):
@@ -14,10 +19,26 @@ class Series(NamedTuple):
     values: Array  # One row for each time.
 
     def cleaned(self) -> "Series":
-        """Only the finite samples, in order of time and one for each time."""
-        finite = np.flatnonzero(np.isfinite(self.values).all(axis=1) & np.isfinite(self.time_s))
-        time_s, first = np.unique(self.time_s[finite], return_index=True)
-        return Series(self.name, time_s, self.values[finite[first]])
+        """Only the sound samples, in order of time and one for each microsecond."""
+        sound = (np.abs(self.values) < LARGEST_VALUE).all(axis=1) & (np.abs(self.time_s) < LATEST_S)
+        time_s, first = np.unique(self.time_s[sound].round(6), return_index=True)
+        return Series(self.name, time_s, self.values[sound][first])
+
+    def within(self, start_s: float, end_s: float) -> "Series":
+        rows = slice(self.time_s.searchsorted(start_s), self.time_s.searchsorted(end_s, "right"))
+        return Series(self.name, self.time_s[rows], self.values[rows])
+
+    def at(self, time_s: Array) -> Array:
+        """The values at other times, interpolated."""
+        return np.column_stack([np.interp(time_s, self.time_s, one) for one in self.values.T])
+
+    def held_at(self, time_s: Array) -> Array:
+        """The latest values at other times; before the first sample, its own."""
+        return self.values[np.maximum(self.time_s.searchsorted(time_s, "right") - 1, 0)]
+
+    def integral(self) -> "Series":
+        areas = np.diff(self.time_s)[:, None] * (self.values[1:] + self.values[:-1]) / 2
+        return self._replace(values=np.pad(areas.cumsum(axis=0), ((1, 0), (0, 0))))
 
     @property
     def period_s(self) -> float:
@@ -33,6 +54,13 @@ class Phase(NamedTuple):
     flying: bool
 
 
+class Objection(NamedTuple):
+    """One reason why a log cannot be learned from."""
+
+    cause: str
+    remedy: str
+
+
 @dataclass(frozen=True)
 class Streams:
     position_ned_m: Series
@@ -42,9 +70,31 @@ class Streams:
     sticks: Series
     phases: list[Phase]
     parameters: dict[str, float] = field(default_factory=dict)
+    other_vehicle: str = ""  # Such as "a plane", where the log is known not to be a helicopter's.
+    objections: Sequence[Objection] = ()  # Those that only the format's reader can see.
+    rate_remedy: str = "Log the state and the sticks at 50 Hz"
+    autopilot: str = "ardupilot"  # Or "px4".
 
     @property
     def series(self) -> tuple[Series, ...]:
         """In the order of a flight's columns."""
         state = self.position_ned_m, self.angles_rad, self.velocity_ned_mps, self.rates_body_radps
         return *state, self.sticks
+
+
+def phases_of(
+    modes: Series, flying: Series, names: Callable[[int], str], end_s: float
+) -> list[Phase]:
+    """From a mode number and a flag, each of which holds until it is logged again."""
+    modes, flying = modes.cleaned(), flying.cleaned()
+    if not len(modes.time_s) or not len(flying.time_s):
+        return []
+    times_s = np.union1d(modes.time_s, flying.time_s)
+    times_s = times_s[(times_s >= max(modes.time_s[0], flying.time_s[0])) & (times_s < end_s)]
+    held = np.hstack([modes.held_at(times_s), flying.held_at(times_s)])
+    changes = np.flatnonzero(np.diff(held, axis=0, prepend=np.nan).any(axis=1))
+    spans_s = pairwise([*times_s[changes].tolist(), end_s])
+    return [
+        Phase(*span_s, names(int(mode)), bool(flag))
+        for span_s, (mode, flag) in zip(spans_s, held[changes], strict=True)
+    ]
