@@ -1,0 +1,1 @@
+"""The Reinforcement Learning Competition's helicopter hover, as a task for the search."""
