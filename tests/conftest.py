@@ -48,8 +48,13 @@ def flight(log_file):
 
 
 @pytest.fixture(scope="session")
-def model(flight):
+def identified(flight):
     return identify([flight])
+
+
+@pytest.fixture(scope="session")
+def model(identified):
+    return identified.model
 
 
 @pytest.fixture(scope="session")

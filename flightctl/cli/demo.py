@@ -34,7 +34,7 @@ def demo(arguments: Namespace) -> bool:
     )
 
     note("2/3  flightctl learns from that log alone.")
-    model = identify([read_flight(out / "piloted.tlog", Settings())])
+    model = identify([read_flight(out / "piloted.tlog", Settings())]).model
     write_stored(out / "model.json", model)
     write_stored(out / "policy.json", trained(model, arguments.seed, arguments.evaluations))
 

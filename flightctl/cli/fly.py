@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
+from flightctl.errors import InputError
 from flightctl.link.ports import open_port
 from flightctl.logs.recording import Recorder, create_log
 from flightctl.runtime import loop
@@ -20,6 +21,9 @@ QUEUED_EVENTS = 1000
 
 def fly(arguments: Namespace) -> bool:
     policy, settings = read_policy(arguments.policy), read_settings(arguments.config)
+    if policy.origin.autopilot != "ardupilot":
+        cause = f"it was learned on {policy.origin.autopilot}, and `fly` speaks only to ArduPilot"
+        raise InputError(arguments.policy, cause, "Learn a policy from a log of this aircraft")
     numbers = itertools.count()
 
     def show(calls: list[Call]) -> None:

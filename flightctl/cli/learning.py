@@ -1,24 +1,40 @@
 """identify, train and learn."""
 
 from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from flightctl.cli.terminal import emit, metres, progress
 from flightctl.control.policy import Policy
-from flightctl.files import check_output, write_stored
+from flightctl.files import check_output, write_atomically, write_stored
 from flightctl.logs.read import read_flight
 from flightctl.model.file import Model, read_model
 from flightctl.settings import read_settings
 
+if TYPE_CHECKING:
+    from hil.identify.model import Identified
+    from hil.validate.findings import Findings
+
 
 def identify(arguments: Namespace) -> bool:
-    check_output(arguments.output, *arguments.logs, arguments.config)
-    model = _identified(arguments)
-    write_stored(arguments.output, model)
-    facts = {"model": str(arguments.output), **msgspec.to_builtins(model.origin)}
-    emit(arguments, facts, *_described(model), f"Wrote {arguments.output}")
-    return True
+    output = arguments.output
+    report = arguments.report or output.parent / f"{output.stem}.report.html"
+    identified = _identified(arguments, output, report)
+    from hil.validate import words
+
+    model = identified.model
+    write_stored(output, model)
+    findings = _reported(identified, report)
+    emit(
+        arguments,
+        {"model": str(output), "report": str(report), **findings.facts()},
+        *(*words.logs(model), *findings.aircraft, *findings.summary),
+        f"Wrote {output} and {report}",
+        *words.verdict(model),
+    )
+    return not model.problems
 
 
 def train(arguments: Namespace) -> bool:
@@ -27,13 +43,12 @@ def train(arguments: Namespace) -> bool:
 
 
 def learn(arguments: Namespace) -> bool:
-    check_output(arguments.output, *arguments.logs, arguments.config, arguments.model)
+    identified = _identified(arguments, arguments.output, arguments.model, arguments.report)
     if arguments.model:
-        check_output(arguments.model, *arguments.logs, arguments.config)
-    model = _identified(arguments)
-    if arguments.model:
-        write_stored(arguments.model, model)
-    return _train_and_write(arguments, model)
+        write_stored(arguments.model, identified.model)
+    if arguments.report:
+        _reported(identified, arguments.report)
+    return _train_and_write(arguments, identified.model)
 
 
 def trained(model: Model, seed: int, evaluations: int) -> Policy:
@@ -43,20 +58,35 @@ def trained(model: Model, seed: int, evaluations: int) -> Policy:
         return train(model, seed, evaluations, lambda done, _: show(done))
 
 
-def _identified(arguments: Namespace) -> Model:
+def _identified(arguments: Namespace, *outputs: Path | None) -> "Identified":
+    for i, output in enumerate(outputs):
+        if output:
+            check_output(output, *outputs[:i], *arguments.logs, *arguments.test, arguments.config)
     settings = read_settings(arguments.config)
-    flights = [read_flight(path, settings) for path in arguments.logs]
+    flights, tests = (
+        [read_flight(p, settings) for p in ps] for ps in (arguments.logs, arguments.test)
+    )
     from hil.identify.model import identify
 
-    return identify(flights)
+    return identify(flights, tests)
 
 
-def _described(model: Model) -> list[str]:
-    mode = model.origin.mode
-    return [f"Learned from {log.used_s:.0f} s of {mode} in {log.name}" for log in model.origin.logs]
+def _reported(identified: "Identified", path: Path) -> "Findings":
+    from hil.validate.findings import Findings
+    from hil.validate.report import report
+
+    findings = Findings(identified)
+    write_atomically(path, report(findings).encode(errors="replace"))
+    return findings
 
 
 def _train_and_write(arguments: Namespace, model: Model) -> bool:
+    from hil.validate import words
+
+    if model.problems:
+        facts = {"policy": None, "problems": msgspec.to_builtins(model.problems)}
+        emit(arguments, facts, *words.logs(model), *words.verdict(model), "No policy was written.")
+        return False
     policy = trained(model, arguments.seed, arguments.evaluations)
     training = policy.training
     passed = training.crashes == 0
@@ -65,7 +95,7 @@ def _train_and_write(arguments: Namespace, model: Model) -> bool:
     emit(
         arguments,
         {"policy": str(arguments.output) if passed else None, **msgspec.to_builtins(training)},
-        *_described(model),
+        *words.logs(model),
         f"Error on the model, in fresh scenarios with wind and faults: {metres(training.error_m)}",
         f"Wrote {arguments.output}"
         if passed

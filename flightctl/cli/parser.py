@@ -102,6 +102,11 @@ def _output(command: Parser, kind: str) -> None:
 def _logs(command: Parser, kind: str) -> None:
     command.add_argument("logs", type=Path, nargs="+", metavar="LOG")
     _output(command, kind)
+    meaning = "judge the model on this flight (default: on a held-out quarter)"
+    command.add_argument(
+        "--test", type=Path, action="append", default=[], metavar="LOG", help=meaning
+    )
+    command.add_argument("--report", type=Path, metavar="FILE.html", help="the validation report")
     _config(command)
 
 

@@ -15,6 +15,7 @@ class Curve(NamedTuple):
     centre: float = 0.0
     dead_zone: float = 0.0
     expo: float = 0.0
+    skew: float = 0.0  # A trim that is off centre leaves one side less travel, and so steeper.
 
 
 Curves = tuple[Curve, Curve, Curve, Curve]
@@ -23,12 +24,14 @@ Curves = tuple[Curve, Curve, Curve, Curve]
 def effect(curve: Curve, stick: float) -> float:
     offset = stick - curve.centre
     live = offset - clamp(offset, curve.dead_zone)
-    return curve.centre + live / (1.0 - curve.expo * abs(live))
+    live = live + curve.skew * abs(live)
+    return curve.centre + live / max(1.0 - curve.expo * abs(live), 0.1)
 
 
 def stick_for(curve: Curve, wanted: float) -> float:
     offset = wanted - curve.centre
-    live = offset / max(1.0 + curve.expo * abs(offset), 0.1)
+    live = offset / (1.0 + curve.expo * abs(offset))
+    live = (live - curve.skew * abs(live)) / (1.0 - curve.skew * curve.skew)
     return clamp(curve.centre + live + curve.dead_zone * clamp(live / JUMP_WIDTH, 1.0), 1.0)
 
 

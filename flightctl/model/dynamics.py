@@ -27,6 +27,7 @@ class Channel(Part, frozen=True):
     centre: Annotated[float, msgspec.Meta(ge=-1, le=1)]
     dead_zone: Annotated[float, msgspec.Meta(ge=0, le=0.25)]
     expo: Annotated[float, msgspec.Meta(ge=0, le=0.8)]
+    skew: Annotated[float, msgspec.Meta(ge=-0.3, le=0.3)]
 
 
 class Dynamics(Part, frozen=True):
@@ -50,7 +51,7 @@ class Dynamics(Part, frozen=True):
 
     @property
     def curves(self) -> Curves:
-        a, b, c, d = (Curve(one.centre, one.dead_zone, one.expo) for one in self.channels)
+        a, b, c, d = (Curve(one.centre, one.dead_zone, one.expo, one.skew) for one in self.channels)
         return a, b, c, d
 
     @property

@@ -9,6 +9,7 @@ from flightctl.maths import (
     add,
     dot,
     follow,
+    rotation_of,
     scale,
     subtract,
     to_body,
@@ -19,6 +20,7 @@ from flightctl.state import CONTROLS, GRAVITY_MPS2, STEP_S, State, Sticks
 
 OUTPUTS = ("x_mps2", "y_mps2", "z_mps2", "p_radps2", "q_radps2", "r_radps2")
 Accelerations = tuple[float, float, float, float, float, float]  # Specific force, then angular.
+NOISES = (*OUTPUTS, "roll_slip_rad", "pitch_slip_rad")
 
 INPUTS = (
     *("intercept", "u", "v", "w", "roll", "pitch"),
@@ -143,6 +145,17 @@ def accelerations_between(state: State, rotation: Rotation, later: State) -> Acc
     return to_body(rotation, (north, east, down - GRAVITY_MPS2)) + angular
 
 
-def disturbed(body: Accelerations, noise: Sequence[float]) -> Accelerations:
+def slip_between(stepped: State, later: State) -> tuple[float, float]:
+    """The roll and pitch by which an estimate ended up beside where its own rates led."""
+    ours, theirs = rotation_of(stepped.attitude)[2], rotation_of(later.attitude)[2]
+    return theirs[1] * ours[2] - theirs[2] * ours[1], theirs[2] * ours[0] - theirs[0] * ours[2]
+
+
+def advance_noisily(
+    state: State, rotation: Rotation, body: Accelerations, noise: Sequence[float]
+) -> State:
+    """One step, with the NOISES added."""
     force = add((body[0], body[1], body[2]), (noise[0], noise[1], noise[2]))
-    return force + add((body[3], body[4], body[5]), (noise[3], noise[4], noise[5]))
+    angular = add((body[3], body[4], body[5]), (noise[3], noise[4], noise[5]))
+    position, attitude, velocity, rates = advance(state, rotation, force + angular, STEP_S)
+    return State(position, turn(attitude, (noise[6], noise[7], 0.0 * noise[7])), velocity, rates)

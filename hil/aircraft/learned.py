@@ -11,15 +11,14 @@ from flightctl.model.curve import effects, stick_for
 from flightctl.model.dynamics import LONGEST_DELAY_STEPS, shares_of
 from flightctl.model.file import Model, Noise
 from flightctl.model.predict import (
-    OUTPUTS,
+    NOISES,
     accelerations_of,
-    advance,
-    disturbed,
+    advance_noisily,
     inputs_of,
     next_lags,
     settled_lags,
 )
-from flightctl.state import STEP_S, Sticks, as_sticks
+from flightctl.state import Sticks, as_sticks
 from hil.aircraft.base import START_NED_M
 from hil.identify.noise import NoiseSource
 
@@ -36,16 +35,16 @@ class Learned:
         self._shares = shares_of(dynamics.lags_s)
         self._lags = settled_lags(self.state.rates_body_radps, dynamics.trim)
         self._past = deque([dynamics.trim] * (LONGEST_DELAY_STEPS + 1), LONGEST_DELAY_STEPS + 1)
-        self._noise = _endless(model.noise, random) if random else repeat([0.0] * len(OUTPUTS))
+        self._noise = _endless(model.noise, random) if random else repeat([0.0] * len(NOISES))
 
     def step(self, sticks: Sticks, wind_ned_mps: Vector) -> None:
         self._past.appendleft(effects(self._curves, sticks))
         felt = as_sticks([self._past[delay][i] for i, delay in enumerate(self._delay_steps)])
         state, rotation = self.state, rotation_of(self.state.attitude)
         inputs = inputs_of(state, rotation, wind_ned_mps, self._lags, felt)
-        body = disturbed(accelerations_of(self._models, inputs), next(self._noise))
+        body = accelerations_of(self._models, inputs)
         self._lags = next_lags(self._lags, self._shares, state.rates_body_radps, felt)
-        self.state = advance(state, rotation, body, STEP_S)
+        self.state = advance_noisily(state, rotation, body, next(self._noise))
 
 
 def _endless(noise: Noise, random: np.random.Generator) -> Iterator[list[float]]:

@@ -69,6 +69,7 @@ class Variant(Table, frozen=True):
     extra_delay_ms: Annotated[int, msgspec.Meta(ge=0, le=500, multiple_of=10)] = 0
     reversed: tuple[Literal["lateral", "longitudinal", "collective", "tail"], ...] = ()
     opposite_rotor: bool = False
+    stock_radio: bool = False
 
 
 REFERENCE = Variant()

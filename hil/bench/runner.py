@@ -66,4 +66,4 @@ def learn_by_flying(aircraft: Model | Variant, log: PilotedLog) -> Policy:
     from hil.search.helicopter import train
 
     data = piloted_log(hangar_of(aircraft), log.weather, log.seconds, LOG_SEED)
-    return train(identify([flight_in(data, Path("piloted.tlog"), Settings())]), seed=0)
+    return train(identify([flight_in(data, Path("piloted.tlog"), Settings())]).model, seed=0)

@@ -13,6 +13,7 @@ from hil.aircraft.learned import Learned
 from hil.aircraft.noise import SENSOR_SIGMA, SENSOR_TIME_S, Weather, endless, winds_ned_mps
 from hil.aircraft.pilot import Aim, Pilot
 from hil.aircraft.r50 import R50, Variant
+from hil.aircraft.radio import StockRadio
 from hil.bench.autopilot import Autopilot
 
 LOW_US, HIGH_US = 1000, 2000
@@ -23,7 +24,7 @@ Hangar = Callable[[np.random.Generator | None], Aircraft]
 
 def hangar_of(aircraft: Model | Variant) -> Hangar:
     if isinstance(aircraft, Variant):
-        return lambda _: R50(aircraft)
+        return lambda _: StockRadio(R50(aircraft)) if aircraft.stock_radio else R50(aircraft)
     return lambda random: Learned(aircraft, random)
 
 

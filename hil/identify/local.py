@@ -88,6 +88,8 @@ class Regression:
             anchors = anchors[:1]
         reach_mps = max(spacing_mps, 0.5)
         at_anchors = self.coefficients(anchors, bandwidth_mps, shares)
+        if len(anchors) == 1:
+            return LocalModels(anchors, reach_mps, at_anchors)
         queries = self.airspeeds_mps[self._queries]
         blend = np.column_stack(
             [closeness(anchor, reach_mps, tuple(queries.T)) for anchor in anchors]

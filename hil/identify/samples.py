@@ -1,7 +1,9 @@
 """Flights as the regression's inputs and outputs."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -13,13 +15,16 @@ from flightctl.model.curve import Curve, effect
 from flightctl.model.dynamics import shares_of
 from flightctl.model.predict import (
     INPUT_COUNT,
+    OUTPUTS,
     Shares,
     accelerations_between,
+    advance,
     inputs_of,
     next_lags,
     settled_lags,
+    slip_between,
 )
-from flightctl.state import RATE_HZ, State, as_sticks
+from flightctl.state import RATE_HZ, STEP_S, State, as_sticks
 from hil.compiler.jit import kernel
 
 WARM_UP_STEPS = RATE_HZ  # The lags are unknown where a stretch starts.
@@ -54,9 +59,14 @@ class Samples:
         self.age = np.concatenate([np.arange(len(stretch.rows)) for _, stretch in parts])
         self.remaining = np.concatenate([np.arange(len(s.rows))[::-1] for _, s in parts])
         measured = np.concatenate([stretch.measured for _, stretch in parts])
-        inside = (self.age >= WARM_UP_STEPS) & (self.remaining > 0)
-        self.usable: Mask = inside & measured & np.roll(measured, -1)
-        self.outputs = _outputs(self.states, self.remaining)
+        self.settled: Mask = (self.age >= WARM_UP_STEPS) & (self.remaining > 0)
+        self.usable: Mask = self.settled & measured & np.roll(measured, -1)
+        self.outputs, self.slips = np.hsplit(_changes(self.states, self.remaining), [len(OUTPUTS)])
+
+    def without(self, part: Mask) -> "Samples":
+        rest = copy.copy(self)
+        rest.usable = self.usable & ~part
+        return rest
 
     def winds_ned_mps(self, structure: Structure) -> Array:
         return np.take(np.pad(structure.winds_ned_mps, ((0, 0), (0, 1))), self.flight, axis=0)
@@ -71,8 +81,8 @@ class Samples:
         return _inputs(self.states, self.effects(structure), winds, self.age, shares)
 
 
-def state_at(states: Array, k: int) -> State:
-    s = states[k]
+def state_in(s: Any) -> State:
+    """From a row of `Samples.states`, or from its columns."""
     return State(
         (s[0], s[1], s[2]), (s[3], s[4], s[5], s[6]), (s[7], s[8], s[9]), (s[10], s[11], s[12])
     )
@@ -82,7 +92,7 @@ def state_at(states: Array, k: int) -> State:
 def _effects(sticks: Array, age: Indices, curves: Array, delay_steps: Indices) -> Array:
     result = np.empty_like(sticks)
     for i in range(4):
-        curve = Curve(curves[i, 0], curves[i, 1], curves[i, 2])
+        curve = Curve(curves[i, 0], curves[i, 1], curves[i, 2], curves[i, 3])
         for k in range(len(sticks)):
             result[k, i] = effect(curve, sticks[k - min(delay_steps[i], age[k]), i])
     return result
@@ -92,7 +102,7 @@ def _effects(sticks: Array, age: Indices, curves: Array, delay_steps: Indices) -
 def _inputs(states: Array, effects: Array, winds: Array, age: Indices, shares: Shares) -> Array:
     result = np.empty((len(states), INPUT_COUNT))
     for k in range(len(states)):
-        state, sticks = state_at(states, k), as_sticks(effects[k])
+        state, sticks = state_in(states[k]), as_sticks(effects[k])
         if k == 0 or age[k] == 0:
             lags = settled_lags(state.rates_body_radps, sticks)
         wind = winds[k, 0], winds[k, 1], winds[k, 2]
@@ -104,13 +114,16 @@ def _inputs(states: Array, effects: Array, winds: Array, age: Indices, shares: S
 
 
 @kernel
-def _outputs(states: Array, remaining: Indices) -> Array:
-    result = np.empty((len(states), 6))
+def _changes(states: Array, remaining: Indices) -> Array:
+    """The OUTPUTS, and then the slips."""
+    result = np.empty((len(states), 8))
     for k in range(len(states)):
         # The last sample of a stretch has no next one. It repeats the step before, and is not used.
         at = k if remaining[k] else k - 1
-        state = state_at(states, at)
-        row = accelerations_between(state, rotation_of(state.attitude), state_at(states, at + 1))
-        for i in range(6):
+        state, later = state_in(states[at]), state_in(states[at + 1])
+        rotation = rotation_of(state.attitude)
+        body = accelerations_between(state, rotation, later)
+        row = body + slip_between(advance(state, rotation, body, STEP_S), later)
+        for i in range(8):
             result[k, i] = row[i]
     return result

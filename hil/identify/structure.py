@@ -72,7 +72,7 @@ def first_fit(samples: Samples, structure: Structure, allowed: Mask = linear.HAR
 
 
 def fit_structure(samples: Samples) -> Fitted:
-    start = Structure(FIRST_LAGS_S, (0,) * 4, np.zeros((4, 3)), np.zeros((samples.flight_count, 2)))
+    start = Structure(FIRST_LAGS_S, (0,) * 4, np.zeros((4, 4)), np.zeros((samples.flight_count, 2)))
     knobs = [*_lag_knobs(), *wind_knobs(samples)]
     fit = _climb_delay(first_fit(samples, start).rewhitened(), range(4)).rewhitened()
     fit = refined(fit, knobs).rewhitened()
@@ -82,7 +82,8 @@ def fit_structure(samples: Samples) -> Fitted:
     for control in range(4):
         fit, curve_knobs = _try_curve(fit, control)
         knobs += curve_knobs
-    for _ in range(2):
+    # A dead zone and an expo can stand in for each other, and take longer to tell apart.
+    for _ in range(6 if fit.structure.curves.any() else 2):
         fit = refined(fit, knobs).rewhitened()
     for control in range(4):
         fit = _climb_delay(fit, [control])
@@ -119,30 +120,31 @@ def _climb_delay(fit: Fitted, controls: Sequence[int]) -> Fitted:
 
 def _try_curve(fit: Fitted, control: int) -> tuple[Fitted, list[Knob]]:
     """Look for a dead zone and expo on one stick. Returns the knobs of what was found."""
-    low, high = np.quantile(fit.samples.sticks[fit.samples.usable, control], (0.1, 0.9))
+    low, high = np.quantile(fit.samples.sticks[fit.samples.usable, control], (0.05, 0.95))
     if high - low < 2 * SMALLEST_DEAD_ZONE:
         return fit, []
 
     def curved(centre: float, dead_zone: float, expo: float = 0.0) -> Structure:
         curves = fit.structure.curves.copy()
-        curves[control] = centre, dead_zone, expo
+        curves[control] = centre, dead_zone, expo, 0.0
         return replace(fit.structure, curves=curves)
 
-    centres = np.linspace(low, high, 15)
+    centres = np.linspace(low, high, 19)
     curvature, slope = _normal_equations(fit, [curved(c, DEAD_ZONE_TRIED) for c in centres])
     centre = centres[np.argmax(slope / np.sqrt(np.diag(curvature) + 1e-9))]
     knobs = [
         Knob("curves", (control, 0), low, high, 0.004, 0.05),
         Knob("curves", (control, 1), 0.0, 0.25, 0.004, 0.05),
         Knob("curves", (control, 2), 0.0, 0.5, 0.02, 0.3),
+        Knob("curves", (control, 3), -0.2, 0.2, 0.01, 0.1),
     ]
     trial = refined(fit.with_structure(curved(centre, DEAD_ZONE_TRIED / 2)), knobs)
     if trial.cost < fit.cost:
         trial = refined(trial, knobs)
-    centre, dead_zone, expo = trial.structure.curves[control]
+    centre, dead_zone, expo, _ = trial.structure.curves[control]
     if dead_zone < SMALLEST_DEAD_ZONE:
         trial = fit.with_structure(curved(centre, 0.0, expo))
-        del knobs[1]
+        knobs = knobs[::2]
     return (trial, knobs) if trial.cost < fit.cost - CURVE_WORTH else (fit, [])
 
 

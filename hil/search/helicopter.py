@@ -6,6 +6,7 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.control.policy import Policy, Training, policy_of
+from flightctl.errors import InputError
 from flightctl.model.file import Model
 from flightctl.state import as_sticks
 from hil.aircraft.feel import feel_of
@@ -56,6 +57,9 @@ class Helicopter:
 def train(
     model: Model, seed: int, evaluations: int = EVALUATIONS, progress: Progress | None = None
 ) -> Policy:
+    for problem in model.problems:
+        logs = ", ".join(log.name for log in model.origin.logs)
+        raise InputError(logs, problem.cause, problem.remedy)
     random = np.random.default_rng(seed)
     task = Helicopter(model, random)
     best = search(task, evaluations, seed, progress)

@@ -73,6 +73,7 @@ def draw(
         gains,
         TRIM_ERROR * random.standard_normal((4, COUNT)) / power[:, None],
         np.maximum(0, 1 - np.abs(np.arange(LINK_TAPS)[:, None] - delay_steps)),
+        [spread(0.0, max(0.0, *(log.velocity_lag_s for log in model.origin.logs)))],
         [np.where(rough, 8.0, 4.0) * RATE_HZ],
     ]
     steps = [

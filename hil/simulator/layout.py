@@ -21,9 +21,10 @@ LINK_TAPS = 6
 
 # The rows that describe a scenario.
 VELOCITY, ATTITUDE, GAINS, TRIM_ERRORS, TAPS = 0, 3, 7, 11, 15
-SETTLE_STEPS = TAPS + LINK_TAPS
+VELOCITY_LAG_S = TAPS + LINK_TAPS
+SETTLE_STEPS = VELOCITY_LAG_S + 1
 # The rows of each of its steps.
-WIND, NOISE, SENSOR, SETPOINT = 0, 3, 9, 21
+WIND, NOISE, SENSOR, SETPOINT = 0, 3, 11, 23
 
 
 class Plant(NamedTuple):

@@ -5,13 +5,12 @@ import numpy as np
 from flightctl.arrays import Array
 from flightctl.control.network import Network, act, fresh_memory, sticks_to_send
 from flightctl.control.setpoint import Setpoint
-from flightctl.maths import add, rotation_of, turn
+from flightctl.maths import Vector, add, follow, rotation_of, scale, turn
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import ENVELOPE
 from flightctl.model.predict import (
     accelerations_of,
-    advance,
-    disturbed,
+    advance_noisily,
     inputs_of,
     next_lags,
     settled_lags,
@@ -30,6 +29,7 @@ from hil.simulator.layout import (
     TAPS,
     TRIM_ERRORS,
     VELOCITY,
+    VELOCITY_LAG_S,
     WIND,
     Plant,
     Scenarios,
@@ -70,11 +70,13 @@ def _setpoint(now: Singles) -> Setpoint:
     )
 
 
-def _estimate(state: State, now: Singles) -> State:
+def _estimate(state: State, late_ned_mps: Vector, lag_s: float, now: Singles) -> State:
+    """What the policy is told: noisy, and with a position and velocity that may be late."""
+    position = add(state.position_ned_m, scale(late_ned_mps, -lag_s))
     return State(
-        add(state.position_ned_m, three(now, SENSOR)),
+        add(position, three(now, SENSOR)),
         turn(state.attitude, three(now, SENSOR + 3)),
-        add(state.velocity_ned_mps, three(now, SENSOR + 6)),
+        add(late_ned_mps, three(now, SENSOR + 6)),
         add(state.rates_body_radps, three(now, SENSOR + 9)),
     )
 
@@ -113,12 +115,14 @@ def _fly(
         airframe.trim[3] + zero,
     )
     lags, memory, before = settled_lags(rest, trim), fresh_memory(state, setpoint), trim
+    late, lag_s = state.velocity_ned_mps, load(scenario, VELOCITY_LAG_S)
     ring = np.zeros((4 * RING, WIDTH), np.float32)
     cost = position = heading = changes = counted = zero
     alive, discount = 1.0 + zero, 1.0
     for step in range(len(steps)):
         now = steps[step]
-        setpoint, seen = _setpoint(now), _estimate(state, now)
+        late = follow(late, state.velocity_ned_mps, STEP_S / (STEP_S + lag_s))
+        setpoint, seen = _setpoint(now), _estimate(state, late, lag_s, now)
         wanted, memory = act(network, airframe, memory, seen, rotation_of(seen.attitude), setpoint)
         sticks = effects(airframe.curves, sticks_to_send(airframe, wanted))
         for control in range(4):
@@ -148,10 +152,10 @@ def _fly(
         counted += counts
         alive, before, discount = flying, sticks, discount * DISCOUNT
 
-        noise = three(now, NOISE) + three(now, NOISE + 3)
-        body = disturbed(accelerations_of(plant.models, inputs), noise)
+        noise = four(now, NOISE) + four(now, NOISE + 4)
+        body = accelerations_of(plant.models, inputs)
         lags = next_lags(lags, plant.shares, state.rates_body_radps, felt)
-        state = advance(state, rotation, body, STEP_S)
+        state = advance_noisily(state, rotation, body, noise)
     counted = max(counted, 1.0)
     results = -cost, 1.0 - alive, position / counted, heading / counted, changes / counted
     for row in range(len(results)):

@@ -44,7 +44,13 @@ def test_a_heading_error_goes_the_short_way(heading, error):
     assert wrap_rad(error + 2 * math.tau) == pytest.approx(error)
 
 
-@given(st.floats(-0.2, 0.2), st.floats(0, 0.1), st.floats(0, 0.5), st.floats(-0.6, 0.6))
-def test_the_policy_undoes_a_stick_curve(centre, dead_zone, expo, wanted):
-    curve = Curve(centre, dead_zone, expo)
+@given(
+    st.floats(-0.2, 0.2),
+    st.floats(0, 0.1),
+    st.floats(0, 0.5),
+    st.floats(-0.1, 0.1),
+    st.floats(-0.55, 0.55),
+)
+def test_the_policy_undoes_a_stick_curve(centre, dead_zone, expo, skew, wanted):
+    curve = Curve(centre, dead_zone, expo, skew)
     assert effect(curve, stick_for(curve, wanted)) == pytest.approx(wanted, abs=JUMP_WIDTH)

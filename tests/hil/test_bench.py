@@ -40,7 +40,7 @@ def test_each_variant_is_learned_from_its_own_log(name):
 @pytest.mark.parametrize("kind", ["rate", "raw"])
 def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data, kind):
     long, short = (
-        identify([read_flight(data / "ardupilot-heli" / f"{kind}_{length}.tlog", Settings())])
+        identify([read_flight(data / "ardupilot-heli" / f"{kind}_{length}.tlog", Settings())]).model
         for length in ("long", "short")
     )
     (outcome,) = run_scenarios({kind: Scenario(max_error_m=0.10)}, short, train(long, seed=0))

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from flightctl.errors import InputError
 from flightctl.logs.read import read_flight
 from flightctl.settings import Settings
 from hil.aircraft.feel import feel_of
@@ -96,21 +95,14 @@ def test_drawn_noise_is_like_the_noise_that_it_was_fitted_to(model):
         fit_noise(drawn, np.ones(len(drawn), bool)), 1, np.random.default_rng(1)
     ).draw(60_000)[:, 0]
     for steps in 1, 50:
-        a, b = (noise.reshape(-1, steps, 6).sum(axis=1) for noise in (drawn, again))
+        a, b = (noise.reshape(-1, steps, drawn.shape[1]).sum(axis=1) for noise in (drawn, again))
         assert b.std(axis=0) == pytest.approx(a.std(axis=0), rel=0.15)
         assert np.corrcoef(b.T) == pytest.approx(np.corrcoef(a.T), abs=0.15)
-
-
-def test_a_stick_that_never_moved_is_refused(flight):
-    rows = flight.stretches[0].rows.copy()
-    rows[:, 15] = 0.06
-    with pytest.raises(InputError, match="tail"):
-        identify([replace(flight, stretches=[replace(flight.stretches[0], rows=rows)])])
 
 
 def test_ardupilots_trims_are_found(data):
     dynamics = identify(
         [read_flight(data / "ardupilot-heli" / "raw_short.tlog", Settings())]
-    ).dynamics
+    ).model.dynamics
     assert dynamics.trim == pytest.approx((0, 0, 0, 0.208), abs=0.01)
     assert np.degrees(dynamics.hover_roll_rad) == pytest.approx(3.2, abs=0.2)

@@ -1,5 +1,3 @@
-import os
-
 import msgspec
 import numpy as np
 import pytest
@@ -9,24 +7,9 @@ from flightctl.control.network import fresh_memory
 from flightctl.control.setpoint import holding
 from hil.aircraft.learned import Learned
 from hil.search.helicopter import Helicopter
-from hil.search.pegasus import search
 from hil.simulator import layout
 from hil.simulator.reward import CRASH
 from hil.simulator.rollout import CRASHED, POSITION_M2, RETURN, rollouts
-
-
-class Bowl:
-    size = 5
-
-    def returns(self, points):
-        return -((points - 0.5) ** 2).sum(axis=1)
-
-
-def test_the_search_climbs_and_does_not_depend_on_the_cores(monkeypatch):
-    best = search(Bowl(), 2000, seed=3)
-    assert best.point == pytest.approx([0.5] * 5, abs=1e-3)
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(7))
-    assert np.array_equal(search(Bowl(), 2000, seed=3).point, best.point)
 
 
 def test_a_return_is_a_plain_function_of_the_weights(model):

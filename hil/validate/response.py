@@ -1,0 +1,121 @@
+"""Frequency responses and modes: of the model in hover, and as the log itself shows them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.signal import get_window
+
+from flightctl.arrays import Array
+from flightctl.maths import rotation_of, to_world
+from flightctl.model.dynamics import ENVELOPE, Dynamics, shares_of
+from flightctl.model.predict import accelerations_of, advance, inputs_of, next_lags, settled_lags
+from flightctl.state import STEP_S, State, as_sticks, attitude_of
+from hil.aircraft.base import CALM
+from hil.validate.forecast import STICKS, VARIABLES, Flown, lags_in
+
+Complex = NDArray[np.complex128]
+ON_AXIS = [ENVELOPE.index(name) for name in ("p_radps", "q_radps", "w_mps", "r_radps")]
+BAND_RADPS = 0.5, 20.0
+WINDOW_STEPS = 512
+DRIFT_RADPS = 0.1
+MOTIONS = ("fore-and-aft", "sideways", "vertical", "roll", "pitch", "roll", "pitch", "yaw")
+
+
+class Mode(NamedTuple):
+    motion: str
+    growth_per_s: float
+    frequency_radps: float
+
+    @property
+    def words(self) -> str:
+        change = "doubles" if self.growth_per_s > 0 else "halves"
+        change += f" in {np.log(2) / abs(self.growth_per_s):.2g} s"
+        if not self.frequency_radps:
+            return f"a {self.motion} drift {change}"
+        return f"a {self.motion} swing, once in {2 * np.pi / self.frequency_radps:.2g} s, {change}"
+
+
+class Hovering:
+    """The model, linearised in hover. Its state is the regression's inputs less the sticks."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
+        self._dynamics = dynamics
+        hover = dynamics.hover(CALM, 0.0)
+        lags = settled_lags(CALM, dynamics.trim)
+        trimmed = np.array(inputs_of(hover, rotation_of(hover.attitude), CALM, lags, dynamics.trim))
+        nudges = 1e-4 * np.eye(len(trimmed))
+        slopes = np.column_stack(
+            [self._step(trimmed + n) - self._step(trimmed - n) for n in nudges]
+        )
+        kept = np.delete(np.arange(1, len(trimmed)), np.s_[STICKS.start - 1 : STICKS.stop - 1])
+        self._system, self._drive = slopes[np.ix_(kept, kept)] / 2e-4, slopes[kept, STICKS] / 2e-4
+
+    def _step(self, inputs: Array) -> Array:
+        u, v, w, roll, pitch, p, q, r = inputs[VARIABLES].tolist()
+        attitude = attitude_of(np.arcsin(roll / np.sqrt(1 - pitch**2)), np.arcsin(pitch), 0.0)
+        rotation, sticks = rotation_of(attitude), as_sticks(inputs[STICKS].tolist())
+        state = State(CALM, attitude, to_world(rotation, (u, v, w)), (p, q, r))
+        body = accelerations_of(self._dynamics.local_models, tuple(inputs.tolist()))
+        lags = next_lags(lags_in(inputs), shares_of(self._dynamics.lags_s), (p, q, r), sticks)
+        state = advance(state, rotation, body, STEP_S)
+        return np.array(inputs_of(state, rotation_of(state.attitude), CALM, lags, sticks))
+
+    def responses(self, frequencies_radps: Array) -> Complex:
+        """By frequency and stick: the response of that stick's own axis."""
+        z = np.exp(1j * frequencies_radps * STEP_S)[:, None]
+        states = np.linalg.solve(
+            z[..., None] * np.eye(len(self._system)) - self._system, self._drive[None]
+        )
+        delays = np.array([channel.delay_steps for channel in self._dynamics.channels])
+        responses: Complex = states[:, ON_AXIS, range(4)] * z**-delays
+        return responses
+
+    def modes(self) -> list[Mode]:
+        """What a pilot would notice: whatever grows, and swings that take a while to die."""
+        size = STICKS.start - 1  # The sticks' own lags answer to nothing else.
+        roots, shapes = np.linalg.eig(self._system[:size, :size])
+        parts = np.abs(shapes * np.linalg.pinv(shapes).T)[: len(MOTIONS)]
+        modes = [
+            Mode(MOTIONS[part.argmax()], float(root.real), float(root.imag))
+            for root, part in zip(np.log(roots + 0j) / STEP_S, parts.T, strict=True)
+            if root.real > 0.02 or 0 < -root.real < 0.6 * abs(root) < 0.6 * BAND_RADPS[1]
+        ]
+        # A swing that takes minutes is a drift, and one that also dies away is nothing.
+        modes = [
+            m if m.frequency_radps > DRIFT_RADPS else m._replace(frequency_radps=0.0)
+            for m in modes
+            if m.frequency_radps >= 0
+        ]
+        return sorted(
+            (m for m in modes if m.frequency_radps or m.growth_per_s > 0),
+            key=lambda m: -m.growth_per_s,
+        )
+
+
+def measured_responses(flown: Flown, sticks: Array) -> tuple[Array, Complex, Array]:
+    """Frequencies; and by frequency and stick, response and coherence with the others removed."""
+    samples = flown.samples
+    starts = np.flatnonzero(
+        (samples.age % (WINDOW_STEPS // 4) == 0) & (samples.remaining >= WINDOW_STEPS)
+    )
+    frequencies_radps = 2 * np.pi * np.fft.rfftfreq(WINDOW_STEPS, STEP_S)
+    band = (
+        (frequencies_radps >= BAND_RADPS[0])
+        & (frequencies_radps <= BAND_RADPS[1])
+        & (len(starts) > 8)
+    )
+    signals = np.hstack([sticks, flown.inputs[:, VARIABLES][:, ON_AXIS]])
+    windows = signals[starts[:, None] + np.arange(WINDOW_STEPS)]
+    windows -= windows.mean(axis=1, keepdims=True)
+    spectra = np.fft.rfft(windows * get_window("hann", WINDOW_STEPS)[:, None], axis=1)[:, band]
+    cross = np.einsum("wfi,wfj->fij", spectra.conj(), spectra) + 1e-9 * np.eye(8)
+    responses, coherences = [], []
+    for stick in range(4):
+        # In the inverse of the spectral matrix, each pair stands conditioned on all the rest.
+        part = [0, 1, 2, 3, 4 + stick]
+        inverse = np.linalg.inv(cross[:, part][:, :, part])
+        pair, own, answer = inverse[:, stick, 4], inverse[:, stick, stick], inverse[:, 4, 4]
+        responses.append(-pair / answer)
+        coherences.append(np.abs(pair**2 / (own * answer)))
+    return frequencies_radps[band], np.column_stack(responses), np.column_stack(coherences)

@@ -1,0 +1,96 @@
+"""Whether a model is good enough to train on, and if not, what to fly."""
+
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from flightctl.arrays import Array
+from flightctl.link.ardupilot import UNIT_US
+from flightctl.logs.flight import runs_of
+from flightctl.model.dynamics import Dynamics, Rows
+from flightctl.model.file import Problem
+from flightctl.state import CONTROLS, RATE_HZ, STEP_S
+from hil.identify.samples import Samples
+from hil.validate.response import Hovering
+
+ENOUGH_S = 60.0
+MOVE_STEPS = 10
+LEAST_MOVEMENT = 0.02  # 10 µs: below a stock dead zone, and no more than a pilot's corrections.
+MOST_UNCERTAINTY = 0.15
+LEAST_CORRELATION = 0.6
+LOOP_RADPS = np.array([2.0, 4.0, 8.0])  # Where a policy's loops close.
+SLOWEST_STICKS_HZ = 16
+MOST_HOVER_TILT_RAD, FARTHEST_TRIM = 0.25, 0.85
+
+
+class Evidence(NamedTuple):
+    """For each stick."""
+
+    movement: Array  # The RMS of its change over 0.2 s.
+    uncertainty: Array  # The refits' relative spread, in its own axis's response.
+    correlation: Array  # Of that axis's forecasts with held-out flight.
+
+
+def evidence_of(
+    samples: Samples, dynamics: Dynamics, refits: list[list[Rows]], correlation: Array
+) -> Evidence:
+    rows = np.flatnonzero(samples.usable)
+    movement = np.sqrt(
+        ((samples.sticks[rows] - samples.sticks[rows - MOVE_STEPS]) ** 2).mean(axis=0)
+    )
+    others = (msgspec.structs.replace(dynamics, coefficients=refit) for refit in refits)
+    own, *responses = (Hovering(one).responses(LOOP_RADPS) for one in (dynamics, *others))
+    spread = np.abs(np.array(responses) - own) / (np.abs(own) + 1e-9)
+    return Evidence(movement, np.sqrt((spread**2).mean(axis=(0, 1))), correlation)
+
+
+def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> list[Problem]:
+    problems = []
+    if (flown_s := samples.settled.sum() * STEP_S) < ENOUGH_S:
+        cause = f"only {flown_s:.0f} s are usable flight, and a policy needs {ENOUGH_S:.0f} s"
+        problems.append(
+            Problem("duration", cause, "Fly the whole flight card: six minutes are best")
+        )
+    if (rate_hz := _update_rate_hz(samples.sticks)) < SLOWEST_STICKS_HZ:
+        cause = f"the sticks change only at {rate_hz:.0f} Hz, so their logged values are stale"
+        problems.append(Problem("sticks", cause, "Log them at 50 Hz, as `flightctl record` does"))
+    for control, *figures in zip(CONTROLS, *evidence, strict=True):
+        if weakness := _weakness(control, *figures):
+            remedy = f"Fly slow-to-fast sweeps and doublets on the {control} stick, for 30 s"
+            problems.append(Problem(control, weakness, remedy))
+    tilt_rad = np.hypot(dynamics.hover_roll_rad, dynamics.hover_pitch_rad)
+    if not problems and (
+        tilt_rad > MOST_HOVER_TILT_RAD or max(map(abs, dynamics.trim)) > FARTHEST_TRIM
+    ):
+        cause = (
+            "the model finds no hover with the aircraft near level and the sticks off their stops"
+        )
+        problems.append(
+            Problem("trim", cause, "Check the log's axes and units, and include a hover")
+        )
+    return problems
+
+
+def _weakness(control: str, movement: float, uncertainty: float, correlation: float) -> str | None:
+    if movement < LEAST_MOVEMENT:
+        figures = f"{int(10 * UNIT_US * movement) / 10} µs in 0.2 s, of {UNIT_US * LEAST_MOVEMENT:.0f} needed"
+        return f"the {control} stick was barely moved ({figures})"
+    if uncertainty > MOST_UNCERTAINTY:
+        return f"the response to the {control} stick is known only to within {uncertainty:.0%}"
+    if correlation < LEAST_CORRELATION:
+        return (
+            f"the {control} stick predicts held-out flight poorly (correlation {correlation:.2f})"
+        )
+    return None
+
+
+def _update_rate_hz(sticks: Array) -> float:
+    """A slow receiver or logger repeats its values, so they move in steps with rests between."""
+    moving = np.abs(np.diff(sticks, axis=0)).max(axis=1) > 0.005
+    moves = runs_of(moving)
+    # Resampling may spread one step over two samples. Longer moves show a faster source.
+    smooth = sum(move.stop - move.start for move in moves if move.stop - move.start > 2)
+    if len(moves) < 100 or smooth > 0.1 * moving.sum():
+        return RATE_HZ
+    return RATE_HZ / float(np.quantile(np.diff([move.start for move in moves]), 0.25))

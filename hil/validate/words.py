@@ -1,0 +1,72 @@
+"""A model, in words that a pilot knows."""
+
+import math
+
+from flightctl.link.ardupilot import UNIT_US, pulse_us
+from flightctl.model.curve import stick_for
+from flightctl.model.dynamics import Dynamics
+from flightctl.model.file import Model, Problem, Source
+from flightctl.state import CONTROLS, STEP_MS
+from hil.aircraft.feel import feel_of
+from hil.aircraft.learned import Learned
+from hil.validate.response import Hovering
+
+# What each axis does for a positive and a negative response, and its unit.
+MOVES = (
+    ("rolls right", "rolls left", "°"),
+    ("lowers the nose", "raises the nose", "°"),
+    ("sinks", "climbs", "m"),
+    ("turns right", "turns left", "°"),
+)
+NUDGE_US, NUDGE_STEPS = 100, 25
+
+
+def verdict(model: Model) -> list[str]:
+    if not model.problems:
+        return ["The model is good enough to train on."]
+    return ["The model is NOT good enough to train on.", *map(sentence, model.problems)]
+
+
+def sentence(problem: Problem) -> str:
+    return f"{problem.cause[0].upper()}{problem.cause[1:]}. {problem.remedy}."
+
+
+def logs(model: Model) -> list[str]:
+    return [_log(source, model.origin.mode) for source in model.origin.logs]
+
+
+def aircraft(model: Model) -> list[str]:
+    dynamics = model.dynamics
+    roll, pitch = math.degrees(dynamics.hover_roll_rad), math.degrees(dynamics.hover_pitch_rad)
+    side, nose = "right" if roll > 0 else "left", "up" if pitch > 0 else "down"
+    lines = [f"It hovers rolled {abs(roll):.1f}° {side}, with the nose {abs(pitch):.1f}° {nose}."]
+    responses = feel_of(lambda: Learned(model)).to_sticks[NUDGE_STEPS].diagonal()
+    lines += [_stick(dynamics, i, NUDGE_US / UNIT_US * one) for i, one in enumerate(responses)]
+    return lines + [f"Hands off, {mode.words}." for mode in Hovering(dynamics).modes()]
+
+
+def _stick(dynamics: Dynamics, control: int, response: float) -> str:
+    channel, (positive, negative, unit) = dynamics.channels[control], MOVES[control]
+    trim_us = pulse_us(stick_for(dynamics.curves[control], channel.trim))
+    size = f"{math.degrees(abs(response)):.0f}°" if unit == "°" else f"{abs(response):.2f} m"
+    facts = [
+        f"trim {trim_us} µs",
+        f"delay {channel.delay_steps * STEP_MS} ms",
+        f"{NUDGE_US} µs more {positive if response > 0 else negative} {size} in half a second",
+    ]
+    if dead_zone_us := channel.dead_zone * UNIT_US:
+        facts.append(f"dead zone ±{dead_zone_us:.0f} µs around {pulse_us(channel.centre)} µs")
+    if channel.expo > 0.02:
+        facts.append(f"expo {channel.expo:.2f}")
+    return f"{CONTROLS[control].capitalize()}: {'; '.join(facts)}."
+
+
+def _log(source: Source, mode: str) -> str:
+    north, east = source.wind_ned_mps
+    speed, bearing = math.hypot(north, east), math.degrees(math.atan2(-east, -north)) % 360
+    air = f"{speed:.1f} m/s of wind from {bearing:.0f}°" if speed > 0.5 else "no steady wind"
+    line = f"{source.name}: {source.used_s:.0f} s of {mode}, in {air}"
+    if lag_s := source.velocity_lag_s:
+        order = "trails" if lag_s > 0 else "leads"
+        line += f"; its velocity {order} its attitude by {abs(lag_s):.2f} s"
+    return line + "."
