@@ -35,6 +35,14 @@ class Channels(Table, frozen=True):
         return self.lateral, self.longitudinal, self.collective, self.tail
 
 
+class Fence(Table, frozen=True):
+    """Around the origin of the autopilot's local frame, which is where it first got a fix."""
+
+    radius_m: Annotated[float, msgspec.Meta(gt=0, le=100_000)] = 300.0
+    floor_m: Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)] = 2.0
+    ceiling_m: Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)] = 120.0
+
+
 class Column(Table, frozen=True):
     """Where a CSV log holds a quantity. `scale` and `offset` apply after the unit's conversion."""
 
@@ -71,6 +79,7 @@ class Settings(Table, frozen=True):
         "alt_hold",
         "stabilize",
     )
+    fence: Fence = Fence()
     csv: Csv = msgspec.field(default_factory=Csv)
 
 

@@ -28,6 +28,8 @@ def read_csv(path: Path, data: bytes, settings: Settings) -> Streams:
     lines, table = _converted(path, data, settings.csv.columns)
     timed = np.abs(table[:, 0]) < LATEST_S
     _check_time(path, lines[timed], table[timed, 0])
+    if (empty := np.isnan(table).all(axis=0)).any():
+        raise InputError(path, f"its column {COLUMNS[empty.argmax()]} is empty", "Log it too")
     series = [
         Series(name, table[:, 0], table[:, group]).cleaned() for name, group in GROUPS.items()
     ]
@@ -49,7 +51,7 @@ def read_csv(path: Path, data: bytes, settings: Settings) -> Streams:
 
 def _converted(path: Path, data: bytes, mapping: dict[str, Column]) -> tuple[Array, Array]:
     """The line number of each row, and the rows in our columns and units."""
-    if data.count(b"\n") > MOST_ROWS:
+    if max(data.count(b"\n"), data.count(b"\r")) > MOST_ROWS:
         raise InputError(path, f"it has over {MOST_ROWS:,} lines", "Give a shorter log")
     columns = {key: mapping.get(key, Column()) for key in COLUMNS}
     cells = array("d")

@@ -60,8 +60,8 @@ def stretches_of(path: Path, streams: Streams) -> tuple[str, list[Stretch]]:
         parts = [one.within(phase.start_s, phase.end_s) for one in series]
         if all(len(one.time_s) > FEWEST_SAMPLES for one in parts):
             start_s, rows, measured, unbroken = resampled(parts)
-            for whole in _split(Stretch(start_s, rows, measured), unbroken):
-                stretches += _split(whole, ~_near_ground(whole, streams.phases))
+            whole = Stretch(start_s, rows, measured)
+            stretches += _split(whole, unbroken & ~_near_ground(whole, streams.phases))
     mode = phases[0].mode
     if not stretches:
         cause = (

@@ -19,11 +19,11 @@ LIMITS = {
     **dict.fromkeys(("p_radps", "q_radps", "r_radps"), (20.0, "degrees a second")),
     **dict.fromkeys(CONTROLS, (STICK_LIMIT, "µs or per cent")),
 }
-WINDOW_S = 0.3
+WINDOW_S, FEWEST_WINDOWS = 0.3, 9
 # The least change in a window that stands clear of an estimator's drift.
 CLEAR_M, CLEAR_RAD, CLEAR_MPS = 0.1, 0.02, 0.2
 AGREEMENT = 0.7, 1.4
-TILT_AGREEMENT = 0.0, 2.2  # Wide, for drag and thrust play their part; feet would give 3.3.
+TILT_AGREEMENT = -0.4, 2.5  # Wide, for drag may cancel the tilt. Feet would give 3.3.
 
 
 def doubts(series: list[Series]) -> Iterator[Objection]:
@@ -74,9 +74,9 @@ def _kinematic_doubts(
 
 
 def _ratio(seen: Array, due: Array, clear: float) -> float | None:
-    """Over the liveliest fifth of the windows, by medians, which no reset or outlier moves."""
-    lively = np.argsort(-np.abs(seen) - np.abs(due))[: len(seen) // 5]
+    """Over the liveliest fifth of the windows, by medians, which a glitch hardly moves."""
+    lively = np.argsort(-np.abs(seen) - np.abs(due))[: max(len(seen) // 5, FEWEST_WINDOWS)]
     seen, due = seen[lively], due[lively]
-    if len(seen) < 3 or np.median(np.maximum(np.abs(seen), np.abs(due))) < clear:
+    if len(seen) < FEWEST_WINDOWS or np.median(np.maximum(np.abs(seen), np.abs(due))) < clear:
         return None
     return float(np.median(np.where(due < 0, -seen, seen)) / max(np.median(np.abs(due)), 1e-9))

@@ -11,6 +11,7 @@ from flightctl.link.ardupilot import STICK_MODES
 from flightctl.logs.streams import Objection, Phase, Series, Streams
 
 SLOWEST_HZ = 20
+GIVE_A_LOG = "Give the .tlog, .bin, .log, .ulg or .csv of a piloted flight"
 BY_STICKS = [mode.name for mode in STICK_MODES]
 
 

@@ -16,13 +16,17 @@ from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
 from flightctl.link.framer import Frame, scan
-from flightctl.logs.streams import Phase, Series, Streams
+from flightctl.logs.streams import Objection, Phase, Series, Streams
+from flightctl.logs.suitability import GIVE_A_LOG, refusal
+from flightctl.logs.vehicles import other_by_type
 from flightctl.settings import Settings
 
 HEARTBEAT, PARAM_VALUE = mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_PARAM_VALUE
 WANTED = {*ardupilot.STREAMS, HEARTBEAT, PARAM_VALUE}
 LONGEST_HEARTBEAT_GAP_S = 3.5
 REBOOT_GAP_S = 10.0
+RATE_REMEDY = "Log the flight with `flightctl record`, which asks for each at 50 Hz, and with GPS"
+FROM_PX4 = Objection("this tlog is from PX4", "Give the .ulg from the autopilot's card")
 
 
 def read_tlog(path: Path, data: bytes, settings: Settings) -> Streams:
@@ -40,8 +44,9 @@ def read_tlog(path: Path, data: bytes, settings: Settings) -> Streams:
     attitude, position, channels = ardupilot.STREAMS
     pulses = series(channels, *(f"chan{channel}_raw" for channel in settings.channels.sticks))
     beats = [(time_s[row], frames[row].decode()) for row in np.flatnonzero(ids == HEARTBEAT)]
+    other_vehicle = other_by_type(beats[0][1].type) if beats else ""
     if any(beat.autopilot == mavlink.MAV_AUTOPILOT_PX4 for _, beat in beats):
-        raise InputError(path, "this tlog is from PX4", "Give a log of an ArduPilot helicopter")
+        raise refusal(path, other_vehicle, [FROM_PX4])
     values = (frames[row].decode() for row in np.flatnonzero(ids == PARAM_VALUE))
     return Streams(
         position_ned_m=series(position, "x", "y", "z"),
@@ -51,6 +56,8 @@ def read_tlog(path: Path, data: bytes, settings: Settings) -> Streams:
         sticks=pulses._replace(values=sticks_of(pulses.values)),
         phases=_phases(beats, np.max(time_s)),
         parameters={value.param_id: value.param_value for value in values},
+        other_vehicle=other_vehicle,
+        rate_remedy=RATE_REMEDY,
     )
 
 
@@ -67,7 +74,7 @@ def _autopilot_frames(path: Path, data: bytes, system: int) -> list[Frame]:
     )
     if not senders:
         cause = "this is not a telemetry log: it holds no MAVLink from an autopilot"
-        raise InputError(path, cause, "Give the .tlog of a piloted flight")
+        raise InputError(path, cause, GIVE_A_LOG)
     if system not in senders:
         if len(senders) > 1:
             cause = f"it holds the systems {sorted(senders)}, but not {system}"
