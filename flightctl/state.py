@@ -9,6 +9,7 @@ from flightctl.maths import Quaternion, Vector, rotation_of
 RATE_HZ = 50
 STEP_S = 1 / RATE_HZ
 STEP_MS = 1000 // RATE_HZ
+SLOWEST_LOG_HZ, LONGEST_BRIDGE_MS = 20, 110  # What a log must keep to, to be learned from.
 GRAVITY_MPS2 = 9.80665
 
 CONTROLS = ("lateral", "longitudinal", "collective", "tail")

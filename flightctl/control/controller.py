@@ -1,32 +1,43 @@
-"""The network with its memory, as it flies one engagement."""
+"""The network and its guidance, with their memory, as they fly one engagement."""
 
 import math
 
+from flightctl.control.guidance import Track, next_progress, project, setpoint_of, start_of
 from flightctl.control.network import act, fresh_memory, sticks_to_send
 from flightctl.control.policy import Policy, airframe_of
-from flightctl.control.setpoint import Setpoint
+from flightctl.control.setpoint import heading_of
 from flightctl.maths import rotation_of
 from flightctl.model.curve import effects
 from flightctl.state import State, Sticks, as_sticks
 
 
 class Controller:
-    def __init__(
-        self, policy: Policy, state: State, setpoint: Setpoint, pilot: Sticks | None
-    ) -> None:
+    """States are in the path's own axes."""
+
+    def __init__(self, policy: Policy, track: Track, state: State, pilot: Sticks | None) -> None:
         """The first command will equal the `pilot`'s sticks or, without them, the trim."""
         self._network, self._airframe = policy.network, airframe_of(policy.dynamics)
-        self._memory = fresh_memory(state, setpoint)
+        self._track = track
+        self.progress = start_of(track)
+        self.setpoint = setpoint_of(track, self._network.guidance, self.progress)
+        self._memory = fresh_memory(state, self.setpoint)
         rotation = rotation_of(state.attitude)
-        own, _ = act(self._network, self._airframe, self._memory, state, rotation, setpoint)
+        own, _ = act(self._network, self._airframe, self._memory, state, rotation, self.setpoint)
         start = effects(self._airframe.curves, pilot) if pilot else self._airframe.trim
         handover = as_sticks([theirs - ours for theirs, ours in zip(start, own, strict=True)])
         self._memory = self._memory._replace(handover=handover)
 
-    def step(self, state: State, setpoint: Setpoint) -> Sticks | None:
+    def step(self, state: State) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""
+        network, track, progress = self._network, self._track, self.progress
         rotation = rotation_of(state.attitude)
         wanted, self._memory = act(
-            self._network, self._airframe, self._memory, state, rotation, setpoint
+            network, self._airframe, self._memory, state, rotation, self.setpoint
         )
+        if progress.clock < track.last:
+            projection, offsets = project(
+                track, progress, state.position_ned_m, heading_of(rotation)
+            )
+            self.progress = next_progress(track, network.guidance, progress, projection, offsets)
+            self.setpoint = setpoint_of(track, network.guidance, self.progress)
         return sticks_to_send(self._airframe, wanted) if math.isfinite(sum(wanted)) else None

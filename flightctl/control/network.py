@@ -6,6 +6,7 @@ demands into sticks, and so holds the stick signs and the links between the cont
 
 from typing import NamedTuple
 
+from flightctl.control.guidance import Guidance
 from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of, to_level
 from flightctl.maths import (
     Rotation,
@@ -23,7 +24,6 @@ from flightctl.model.curve import Curves, stick_for
 from flightctl.model.predict import follow_sticks
 from flightctl.state import STEP_S, State, Sticks
 
-LEASH_M = 1.0  # A larger error counts as this much, which bounds the speed of the way back.
 WIND_UP = 0.3  # The largest error that is integrated, in metres or radians.
 STEADY_MPS = 0.4
 SHARE = 0.2  # Of the short memories, which last a tenth of a second.
@@ -62,6 +62,8 @@ class Unit(NamedTuple):
 class Network(NamedTuple):
     units: tuple[Unit, Unit, Unit, Unit]
     mixer: tuple[Sticks, Sticks, Sticks, Sticks]  # For each stick, its share of each demand.
+    leash_m: float  # A larger error counts as this much, which bounds the speed of the way back.
+    guidance: Guidance
 
 
 class Airframe(NamedTuple):
@@ -111,7 +113,7 @@ def act(
     """The sticks for this step, before their curves are undone, and the memory for the next."""
     right, forward, sink, yaw = network.units
     heading = heading_of(rotation)
-    error = shorten(subtract(setpoint.position_ned_m, state.position_ned_m), LEASH_M)
+    error = shorten(subtract(setpoint.position_ned_m, state.position_ned_m), network.leash_m)
     speed = subtract(setpoint.velocity_ned_mps, state.velocity_ned_mps)
     jerk = subtract(setpoint.coming_acceleration_ned_mps2, setpoint.acceleration_ned_mps2)
     level = (

@@ -17,11 +17,6 @@ class Setpoint(NamedTuple):
     coming_turn_radps: float
 
 
-def holding(position_ned_m: Vector, heading: Heading) -> Setpoint:
-    still = (0.0, 0.0, 0.0)
-    return Setpoint(position_ned_m, still, still, still, heading, 0.0, 0.0)
-
-
 def heading_of(rotation: Rotation) -> Heading:
     north, east = rotation[0][0], rotation[1][0]
     unit = 1.0 / sqrt(north * north + east * east + 1e-12)
@@ -33,6 +28,10 @@ def heading_error_rad(wanted: Heading, actual: Heading) -> float:
     cosine = wanted[0] * actual[0] + wanted[1] * actual[1]
     sine = wanted[1] * actual[0] - wanted[0] * actual[1]
     return sine / sqrt(0.5 + 0.5 * cosine + 1e-6)
+
+
+def turned(heading: Heading, by: Heading) -> Heading:
+    return heading[0] * by[0] - heading[1] * by[1], heading[1] * by[0] + heading[0] * by[1]
 
 
 def to_level(heading: Heading, world: Vector) -> Vector:

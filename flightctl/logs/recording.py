@@ -1,8 +1,8 @@
 """The flight log: a standard tlog that also holds all that is needed to run the core again.
 
-Our own records are TUNNEL messages, which other readers pass over. The file opens with the policy
-and settings, compressed and in pieces. Then each call of the core is one record, followed by the
-frames that the call received and those that it sent.
+Our own records are TUNNEL messages, which other readers pass over. The file opens with the policy,
+settings and path, compressed and in pieces. Then each call of the core is one record, followed
+by the frames that the call received and those that it sent.
 """
 
 import itertools
@@ -15,11 +15,10 @@ from typing import BinaryIO
 import msgspec
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.control.policy import Policy
 from flightctl.errors import InputError
 from flightctl.link.framer import Frame, Packer, scan
 from flightctl.runtime.endpoint import Call
-from flightctl.settings import Settings
+from flightctl.runtime.setup import Setup
 
 VERSION = 1
 RECORDER_COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER2
@@ -30,8 +29,7 @@ CALL_LAYOUT = struct.Struct("<IId?I")  # Received, sent, time, stopping, and the
 
 class Header(msgspec.Struct, frozen=True):
     version: int
-    policy: Policy
-    settings: Settings
+    setup: Setup
 
 
 def stamped(frames: Iterable[bytes], unix_s: float) -> bytes:
@@ -55,12 +53,10 @@ def create_log(path: Path) -> BinaryIO:
 
 
 class Recorder:
-    def __init__(
-        self, file: BinaryIO, policy: Policy, settings: Settings, start_unix_s: float
-    ) -> None:
+    def __init__(self, file: BinaryIO, setup: Setup, start_unix_s: float) -> None:
         self._file, self._start_unix_s = file, start_unix_s
-        self._packer = Packer(settings.own_system, RECORDER_COMPONENT)
-        header = zlib.compress(msgspec.json.encode(Header(VERSION, policy, settings)))
+        self._packer = Packer(setup.settings.own_system, RECORDER_COMPONENT)
+        header = zlib.compress(msgspec.json.encode(Header(VERSION, setup)))
         starts = range(0, len(header), PIECE_BYTES)
         pieces = (self._record(HEADER_PIECE, header[at : at + PIECE_BYTES]) for at in starts)
         self._unwritten = stamped(pieces, start_unix_s)

@@ -8,10 +8,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from flightctl.arrays import Array, Mask
 from flightctl.logs.glitches import OUTLIER_FLOORS, outliers, resets_s
 from flightctl.logs.streams import Series
-from flightctl.state import RATE_HZ, STEP_S
+from flightctl.state import LONGEST_BRIDGE_MS, RATE_HZ, STEP_S
 
 # A hole that is longer than both is a gap.
-LONGEST_BRIDGE_S, LONGEST_BRIDGE_PERIODS = 0.11, 4.5
+LONGEST_BRIDGE_S, LONGEST_BRIDGE_PERIODS = LONGEST_BRIDGE_MS / 1000, 4.5
 
 # The low-pass for faster streams: flat to 12 Hz, and 50 dB down from 28 Hz.
 CUTOFF_HZ = 20
@@ -80,4 +80,5 @@ def _hole_s(time_s: Array, grid_s: Array) -> Array:
 def _touched(grid_s: Array, spans_s: Array) -> Mask:
     """The grid points within a step of any span, which are at least one for each."""
     starts_s, ends_s = np.sort(spans_s + np.array([-0.6, 0.6]) * STEP_S, axis=0).T
-    return np.greater(starts_s.searchsorted(grid_s), ends_s.searchsorted(grid_s))
+    touched: Mask = starts_s.searchsorted(grid_s) > ends_s.searchsorted(grid_s)
+    return touched

@@ -9,8 +9,8 @@ import numpy as np
 from flightctl.errors import InputError
 from flightctl.link.ardupilot import STICK_MODES
 from flightctl.logs.streams import Objection, Phase, Series, Streams
+from flightctl.state import SLOWEST_LOG_HZ
 
-SLOWEST_HZ = 20
 GIVE_A_LOG = "Give the .tlog, .bin, .log, .ulg or .csv of a piloted flight"
 BY_STICKS = [mode.name for mode in STICK_MODES]
 
@@ -44,7 +44,7 @@ def listed(names: Sequence[str], last: str = "and") -> str:
 
 
 def too_slow(rate_hz: float) -> bool:
-    return rate_hz < 0.95 * SLOWEST_HZ
+    return rate_hz < 0.95 * SLOWEST_LOG_HZ
 
 
 def _modes_flown(phases: list[Phase]) -> list[str]:
@@ -83,5 +83,5 @@ def _to_rates(series: list[Series], phases: list[Phase], remedy: str) -> Iterato
     if missing:
         yield Objection(f"it holds no valid {listed([*missing], 'or')}", remedy)
     if slow:
-        cause = f"it holds {listed([*slow.values()])}, where learning needs {SLOWEST_HZ} Hz"
+        cause = f"it holds {listed([*slow.values()])}, where learning needs {SLOWEST_LOG_HZ} Hz"
         yield Objection(cause, remedy)

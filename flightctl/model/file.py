@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from flightctl.files import Stored, read_stored
-from flightctl.model.dynamics import Dynamics, Part, Rows, check_shape
+from flightctl.model.dynamics import Dynamics, Part, Positive, Rows, check_shape
 from flightctl.model.predict import NOISES
 
 VERSION = 1
@@ -15,18 +15,25 @@ VERSION = 1
 class Source(Part, frozen=True):
     name: str
     sha256: str
-    used_s: float
+    used_s: Positive
     wind_ned_mps: tuple[float, float]
     velocity_lag_s: Annotated[float, msgspec.Meta(ge=-1, le=1)]  # Behind the attitude.
+    position_lag_s: Annotated[float, msgspec.Meta(ge=-0.05, le=0.05)]  # Behind the velocity.
 
 
 class Origin(Part, frozen=True):
     """What a model, and a policy trained on it, were made from."""
 
-    logs: list[Source]
+    logs: Annotated[list[Source], msgspec.Meta(min_length=1)]
     autopilot: Annotated[str, msgspec.Meta(pattern="^(ardupilot|px4)$")]
     mode: Annotated[str, msgspec.Meta(pattern="^(ACRO|STABILIZE)$")]
     calibration: dict[str, float]  # The autopilot's parameters for the four channels, if logged.
+
+    @property
+    def position_lag_s(self) -> float:
+        return sum(log.used_s * log.position_lag_s for log in self.logs) / sum(
+            log.used_s for log in self.logs
+        )
 
 
 class Problem(Part, frozen=True):

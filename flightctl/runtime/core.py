@@ -9,16 +9,17 @@ from typing import NamedTuple
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.control.policy import Policy
 from flightctl.link import ardupilot
 from flightctl.link.framer import Frame
 from flightctl.link.telemetry import Telemetry
+from flightctl.paths.maneuver import Maneuver
+from flightctl.paths.placement import Placement
 from flightctl.runtime.engagement import Engagement
 from flightctl.runtime.modes import ModeRequest
+from flightctl.runtime.setup import Setup
 from flightctl.safety import monitors
 from flightctl.safety.events import Consequence, Event
 from flightctl.safety.switch import Switch
-from flightctl.settings import Settings
 
 REPEAT_RELEASE_S = 0.5  # One frame can be lost, and the last command would then stay in force.
 STREAM_FAULTS = {Event.STATE_SILENT, Event.STATE_SLOW, Event.RADIO_SILENT}
@@ -31,10 +32,11 @@ class Output(NamedTuple):
 
 
 class FlightCore:
-    def __init__(self, policy: Policy, settings: Settings) -> None:
-        self._policy, self._settings = policy, settings
-        self._telemetry = Telemetry(settings)
-        self._switch = Switch()
+    def __init__(self, setup: Setup) -> None:
+        self._policy, self._settings = setup.policy, setup.settings
+        self._maneuver = Maneuver(setup.plan)
+        self._telemetry = Telemetry(setup.settings)
+        self._switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._fallback: ModeRequest | None = None
         self._release_until_s = self._heartbeat_due_s = -math.inf
@@ -66,13 +68,19 @@ class FlightCore:
     def release(self) -> mavlink.MAVLink_message:
         return self._override([ardupilot.RELEASE_US] * 4)
 
+    def _placement(self) -> Placement:
+        assert self._telemetry.state is not None  # Or it would be a standing fault.
+        return Placement(self._maneuver, self._telemetry.state, self._policy.origin.position_lag_s)
+
+    def _objections(self) -> list[Event]:
+        return [Event.OUTSIDE_FENCE] if self._placement().leaves(self._settings.fence) else []
+
     def _fly(self, now_s: float, out: Output) -> None:
         telemetry = self._telemetry
-        assert telemetry.state is not None  # Or it would be a standing fault.
         if not self._engagement:
-            self._engagement = Engagement(self._policy, telemetry.state, now_s)
+            self._engagement = Engagement(self._policy, self._placement(), now_s)
             self._fallback, self._release_until_s = None, -math.inf
-        if telemetry.fresh:
+        if telemetry.fresh and telemetry.state:
             pulses_us, events = self._engagement.step(telemetry.state, telemetry, now_s)
             if not pulses_us:
                 out.events.extend(self._switch.release(events))

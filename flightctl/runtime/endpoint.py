@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from flightctl.control.policy import Policy
 from flightctl.link.ardupilot import OUR_COMPONENT
 from flightctl.link.framer import Frame, Framer, Packer
 from flightctl.runtime.core import FlightCore
+from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
-from flightctl.settings import Settings
 
 
 class Call(NamedTuple):
@@ -21,10 +20,10 @@ class Call(NamedTuple):
 
 
 class Endpoint:
-    def __init__(self, policy: Policy, settings: Settings) -> None:
-        self.core = FlightCore(policy, settings)
+    def __init__(self, setup: Setup) -> None:
+        self.core = FlightCore(setup)
         self.framer = Framer()
-        self._packer = Packer(settings.own_system, OUR_COMPONENT)
+        self._packer = Packer(setup.settings.own_system, OUR_COMPONENT)
 
     def call(self, frames: list[Frame], now_s: float, stopping: bool = False) -> Call:
         messages, events = self.core.step(frames, now_s, stopping)

@@ -4,14 +4,14 @@ from collections import deque
 
 from flightctl.control.controller import Controller
 from flightctl.control.policy import Policy
-from flightctl.control.setpoint import heading_of, holding
 from flightctl.link.ardupilot import Mode, pulse_us, stick_of
 from flightctl.link.telemetry import Telemetry
-from flightctl.maths import rotation_of
+from flightctl.paths.placement import Placement
+from flightctl.paths.timing import STEADY_S
 from flightctl.runtime.modes import ModeRequest
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import pose_lost
-from flightctl.state import State, as_sticks
+from flightctl.state import RATE_HZ, State, as_sticks
 
 ECHO_PATIENCE_S = 0.5
 Pulses = tuple[int, ...]
@@ -24,9 +24,9 @@ class Engagement:
     copy the pilot, so that neither the policy nor its mode starts while someone else is flying.
     """
 
-    def __init__(self, policy: Policy, state: State, now_s: float) -> None:
+    def __init__(self, policy: Policy, placement: Placement, now_s: float) -> None:
         self._policy, self._mode = policy, Mode[policy.origin.mode]
-        self._setpoint = holding(state.position_ned_m, heading_of(rotation_of(state.attitude)))
+        self._placement = placement
         self._started_s = now_s
         self._copies: deque[Pulses] = deque(maxlen=10)
         self._controller: Controller | None = None
@@ -36,13 +36,11 @@ class Engagement:
         faults = []
         if self.mode_request and self.mode_request.done and telemetry.mode != self._mode:
             faults.append(Event.MODE_REFUSED if self.mode_request.failed else Event.MODE_CHANGED)
-        if telemetry.fresh and telemetry.state and pose_lost(telemetry.state, self._setpoint):
-            faults.append(Event.POSE_LOST)
         return faults
 
     def step(self, state: State, telemetry: Telemetry, now_s: float) -> tuple[Pulses, list[Event]]:
         """The four pulses for a new state. With none, the events say why the engagement ends."""
-        events = []
+        state, events = self._placement.seen(state), []
         if not self._controller:
             in_mode = telemetry.mode == self._mode
             if telemetry.sticks_us not in self._copies:
@@ -53,11 +51,20 @@ class Engagement:
                 events.append(Event.NOT_ECHOED)
             # In another mode the pilot's sticks mean something else, and are no place to start.
             pilot = as_sticks([stick_of(pulse) for pulse in telemetry.sticks_us])
-            self._controller = Controller(
-                self._policy, state, self._setpoint, pilot if in_mode else None
-            )
+            track = self._placement.track
+            self._controller = Controller(self._policy, track, state, pilot if in_mode else None)
             self.mode_request = ModeRequest([self._mode], telemetry, now_s)
-        sticks = self._controller.step(state, self._setpoint)
+        if pose_lost(state, self._controller.setpoint):
+            return (), [Event.POSE_LOST]
+        before = self._controller.progress.clock
+        sticks = self._controller.step(state)
+        marks = {
+            Event.FIGURE_STARTED: STEADY_S * RATE_HZ,
+            Event.FIGURE_DONE: self._placement.track.last,
+        }
+        events += [
+            e for e, mark in marks.items() if before < mark <= self._controller.progress.clock
+        ]
         return (tuple(map(pulse_us, sticks)), events) if sticks else ((), [Event.POLICY_FAILED])
 
     def _copy(self, pilot_us: Pulses) -> Pulses:

@@ -10,10 +10,9 @@ from flightctl.link.telemetry import Telemetry
 from flightctl.logs.card import Card
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
-from flightctl.state import STEP_MS, as_sticks
+from flightctl.state import LONGEST_BRIDGE_MS, SLOWEST_LOG_HZ, STEP_MS, as_sticks
 
 # Beyond these the log's reader would drop the data, and so the card must not count it.
-LONGEST_BRIDGE_MS, SLOWEST_HZ = 110, 20
 RATE_WINDOW_S = 2.0
 
 
@@ -76,5 +75,5 @@ class Logbook:
             and self.hears_autopilot(now_s)
             and not telemetry.jumped
             and longest_ms <= LONGEST_BRIDGE_MS
-            and min(self.rates_hz.values(), default=0) >= SLOWEST_HZ
+            and min(self.rates_hz.values(), default=0) >= SLOWEST_LOG_HZ
         )

@@ -15,6 +15,8 @@ class Event(Enum):
 
     READY = "ready: move the switch from low to high", Consequence.NOTICE
     ENGAGED = "engaged", Consequence.NOTICE
+    FIGURE_STARTED = "flying the figure", Consequence.NOTICE
+    FIGURE_DONE = "figure flown: hovering", Consequence.NOTICE
     RELEASED = "released: you have the aircraft", Consequence.WARNING
     REFUSED = "not engaged: lower the switch to try again", Consequence.WARNING
     NOT_ECHOED = "commands not echoed: check SYSID_MYGCS", Consequence.WARNING
@@ -31,6 +33,7 @@ class Event(Enum):
 
     NO_HEARTBEAT = "no heartbeat from the autopilot", Consequence.FALL_BACK
     NOT_FLYING = "the aircraft is disarmed or on the ground", Consequence.RELEASE
+    OUTSIDE_FENCE = "from here the path would leave the fence", Consequence.RELEASE
     MODE_CHANGED = "the flight mode was changed", Consequence.RELEASE
     MODE_REFUSED = "the autopilot refused the policy's mode", Consequence.RELEASE
     IGNORED = "commands are ignored: check SYSID_MYGCS", Consequence.RELEASE

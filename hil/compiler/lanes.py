@@ -2,7 +2,8 @@
 
 Code written for floats compiles for it unchanged, and each operation becomes one vector
 instruction, or a few on a processor with narrower registers. Such code cannot branch on a value:
-it has arithmetic, `abs`, `min`, `max` and `** 0.5`, and a comparison gives 1.0 or 0.0.
+it has arithmetic, `abs`, `min`, `max` and `** 0.5`, and a comparison gives 1.0 or 0.0. With
+`table[int(x)]`, each scenario reads its own row of a table that is WIDTH wide.
 """
 
 import operator
@@ -12,6 +13,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
 
 WIDTH = 16
@@ -96,6 +98,46 @@ _binary(_pick("<"), min)
 _binary(_pick(">"), max)
 _INLINE(operator.neg)(lambda x: (lambda x: x * -1.0) if x == _LANES else None)
 _INLINE(abs)(lambda x: (lambda x: max(x, -x)) if x == _LANES else None)
+
+
+@intrinsic
+def _truncated(typingctx: Any, x: Any) -> Any:
+    return _LANES(x), lambda context, builder, signature, values: _call(builder, "trunc", values[0])
+
+
+@intrinsic
+def _gathered(typingctx: Any, table: Any, index: Any) -> Any:
+    """Each lane's row, as a tuple of columns: whole rows are loaded, and then transposed."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        indices = ir.VectorType(_INDEX, WIDTH)
+        wanted = builder.fptosi(values[1], indices)
+        count = builder.extract_value(
+            context.make_array(table)(context, builder, values[0]).shape, 0
+        )
+        rows = []
+        for lane in range(WIDTH):
+            row = builder.zext(builder.extract_element(wanted, _INDEX(lane)), count.type)
+            row = builder.select(builder.icmp_unsigned("<", row, count), row, count.type(0))
+            address = _address(context, builder, types.none(table, types.intp), (values[0], row))
+            rows.append(builder.load(address, align=4))
+        half = WIDTH // 2
+        zips = [
+            indices([i // 2 + start + i % 2 * WIDTH for i in range(WIDTH)]) for start in (0, half)
+        ]
+        for _ in range(WIDTH.bit_length() - 1):
+            rows = [
+                builder.shuffle_vector(rows[i], rows[i + half], z)
+                for i in range(half)
+                for z in zips
+            ]
+        return context.make_tuple(builder, signature.return_type, rows)
+
+    return UniTuple(_LANES, WIDTH)(table, index), generate
+
+
+_INLINE(int)(lambda x: (lambda x: _truncated(x)) if x == _LANES else None)
+_INLINE(operator.getitem)(lambda a, b: (lambda a, b: _gathered(a, b)) if b == _LANES else None)
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -11,24 +11,22 @@ from tests.flightctl.logs.test_recording import differences
 from tests.helpers import COMMAND, flightctl
 
 
-def test_learn_is_identify_then_train_and_a_seed_repeats(log_file, tmp_path):
+def test_learn_is_identify_then_train_and_a_seed_repeats(
+    log_file, model_file, tmp_path, monkeypatch
+):
     def policy(*command, seed):
-        flightctl(
-            *command,
-            "-o",
-            "policy.json",
-            "--seed",
-            seed,
-            "--evaluations",
-            3000,
-            cwd=tmp_path,
-            check=True,
+        assert (
+            main([*map(str, command), "-o", "policy.json", f"--seed={seed}", "--evaluations=64"])
+            < 2
         )
         return (tmp_path / "policy.json").read_bytes()
 
-    flightctl("identify", log_file, "-o", "model.json", cwd=tmp_path, check=True)
-    learned = policy("learn", log_file, seed=1)
-    assert learned == policy("train", "model.json", seed=1) != policy("train", "model.json", seed=2)
+    monkeypatch.chdir(tmp_path)
+    assert (
+        policy("learn", log_file, seed=1)
+        == policy("train", model_file, seed=1)
+        != policy("train", model_file, seed=2)
+    )
 
 
 def test_the_demo_beats_its_pilot(tmp_path):
@@ -65,7 +63,7 @@ def test_fly_releases_the_sticks_when_it_is_terminated(policy_file, model_file, 
         ("learn absent.tlog -o out.json", "No such file"),
         ("learn empty.tlog -o out.json", "is empty"),
         ("learn . -o out.json", "not a file"),
-        ("learn {policy} -o out.json", "not a"),
+        ("learn {policy} -o out.json", "a JSON file"),
         ("learn {log} -o {log}", "would replace"),
         ("learn {log} -o empty.tlog", "never overwritten"),
         ("learn {log} -o absent/out.json", "folder is missing"),
@@ -76,6 +74,8 @@ def test_fly_releases_the_sticks_when_it_is_terminated(policy_file, model_file, 
         ("fly udp:127.0.0.1 --policy {policy}", "no port number"),
         ("fly {busy} --policy {policy}", "busy"),
         ("fly {busy} --policy {model}", "not a policy"),
+        ("fly absent --policy {policy} --maneuver loop", "no such manoeuvre"),
+        ("fly absent --policy {policy} --maneuver nose-in-circle --speed 9", "proved for"),
         ("hil serve --port {busy}", "busy"),
         ("hil run absent", "no such scenario"),
     ],

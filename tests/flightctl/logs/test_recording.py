@@ -3,8 +3,9 @@ import io
 from pymavlink import mavutil
 
 from flightctl.logs.recording import Recorder, create_log, read_recording
+from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.settings import Settings
+from flightctl.runtime.setup import Setup
 from hil.aircraft.noise import WINDY
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.clocks import lockstep
@@ -14,15 +15,16 @@ from hil.bench.world import World, hangar_of
 
 def recorded(policy, seed):
     file = io.BytesIO()
-    trial = Trial(World(hangar_of(REFERENCE), WINDY, seed), hover_s=1)
-    calls = lockstep(trial, Endpoint(policy, Settings()))
-    Recorder(file, policy, Settings(), 1.8e9).write(enumerate(calls))
+    setup = Setup(policy, plan=Plan((Leg(to=(1, 0, 1), turn_deg=20),)))
+    trial = Trial(World(hangar_of(REFERENCE), WINDY, seed), setup.plan)
+    calls = lockstep(trial, Endpoint(setup))
+    Recorder(file, setup, 1.8e9).write(enumerate(calls))
     return file.getvalue()
 
 
 def differences(log):
     header, calls = read_recording(log)
-    endpoint = Endpoint(header.policy, header.settings)
+    endpoint = Endpoint(header.setup)
     assert len(calls) > 100
     return sum(endpoint.call(c.received, c.now_s, c.stopping).sent != c.sent for c in calls)
 

@@ -3,7 +3,8 @@
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.runtime.core import FlightCore
-from flightctl.settings import Settings
+from flightctl.runtime.setup import Setup
+from hil.bench.trial import HOVER
 from tests.helpers import frames_of, heartbeat, sample
 
 ACRO, ALT_HOLD, LOITER = 1, 2, 5
@@ -11,8 +12,8 @@ RELEASE = (0, 0, 0, 0, 65535, 65535, 65535, 65535)
 
 
 class Rig:
-    def __init__(self, policy, mode=ACRO, start_ms=0):
-        self.core = FlightCore(policy, Settings())
+    def __init__(self, policy, mode=ACRO, start_ms=0, plan=HOVER):
+        self.core = FlightCore(Setup(policy, plan=plan))
         self.row = [0.0, 0.0, -10.0, 0.05, *[0.0] * 8]
         self.pilot_us, self.switch_us = (1540, 1470, 1600, 1510), 1000
         self.mode, self.landed, self.accepts, self.echoes = (

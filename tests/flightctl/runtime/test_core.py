@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flightctl.paths.plan import Leg, Plan
 from flightctl.safety.events import Event
 from tests.flightctl.runtime.rig import ACRO, ALT_HOLD, LOITER, RELEASE, Rig
 
@@ -115,6 +116,12 @@ def test_nothing_engages_on_the_ground(policy):
     rig.landed = True
     assert rig.engage() == []
     assert rig.events[-2:] == [Event.NOT_FLYING, Event.REFUSED]
+
+
+def test_a_path_that_would_leave_the_fence_is_not_begun(policy):
+    rig = Rig(policy, plan=Plan((Leg(to=(0, 0, -9)),)))
+    assert rig.engage() == []
+    assert rig.events[-2:] == [Event.OUTSIDE_FENCE, Event.REFUSED]
 
 
 def test_a_policy_that_overflows_hands_back(policy):

@@ -1,0 +1,1 @@
+"""What to fly: figures and missions, and their timing."""

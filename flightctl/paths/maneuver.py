@@ -1,0 +1,125 @@
+"""A manoeuvre, ready to fly: found by name or in a file, timed, and measured."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from flightctl.errors import InputError
+from flightctl.paths.geometry import curves_of
+from flightctl.paths.mission import read_mission
+from flightctl.paths.plan import Plan
+from flightctl.paths.timing import rows_of, runs_of
+from flightctl.settings import read_toml
+from flightctl.state import RATE_HZ, STEP_S
+
+FIGURES = ("triangle", "nose-in-circle", "rectangle")
+MOST_PLACES = 1000
+LONGEST_S = 1800.0
+MISSIONS = (".plan", ".waypoints", ".txt")
+
+
+class Demands(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The most that a path asks of an aircraft."""
+
+    speed_mps: float = 0.0
+    climb_mps: float = 0.0
+    acceleration_mps2: float = 0.0
+    jerk_mps3: float = 0.0  # The change of acceleration within a second.
+    turn_degps: float = 0.0
+
+    def covers(self, other: "Demands") -> bool:
+        pairs = zip(msgspec.structs.astuple(self), msgspec.structs.astuple(other), strict=True)
+        return all(theirs <= 1.01 * ours + 1e-6 for ours, theirs in pairs)
+
+    def __str__(self) -> str:
+        words = "{:.1f} m/s, {:.1f} m/s up or down, {:.1f} m/s², {:.1f} m/s³ and {:.0f}°/s"
+        return words.format(*msgspec.structs.astuple(self))
+
+
+class Outline(NamedTuple):
+    """Few enough places to check against the fence within one step."""
+
+    places_m: list[tuple[float, float]]
+    margin_m: float  # Every point of the path is this near to one of them.
+    highest_m: float
+    deepest_m: float
+
+
+class Maneuver:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.rows = rows = rows_of(runs_of(plan))
+        stride = len(rows) // MOST_PLACES + 1
+        margin_m = stride * STEP_S * max(math.hypot(*row[3:5]) for row in rows)
+        depths_m = [row[2] for row in rows]
+        places_m = [(row[0], row[1]) for row in rows[::stride]]
+        self.outline = Outline(places_m, margin_m, -min(depths_m), max(depths_m))
+
+    @property
+    def demands(self) -> Demands:
+        rows = self.rows
+        each = (
+            (
+                math.hypot(*row[3:6]),
+                abs(row[5]),
+                math.hypot(*row[6:9]),
+                math.dist(row[6:9], earlier[6:9]),
+                abs(math.degrees(row[11])),
+            )
+            for row, earlier in zip(rows, [rows[0]] * RATE_HZ + rows, strict=False)
+        )
+        return Demands(*map(max, zip(*each, strict=True)))
+
+
+class Chosen(NamedTuple):
+    plan: Plan
+    notices: list[str]  # What the file holds that will not be flown.
+
+
+def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chosen:
+    """`hover`, one of the FIGURES, or a file."""
+    plan, notices = _read(name)
+    plan = plan.resized(size)
+    if speed_mps:
+        plan = at_speed(plan, speed_mps)
+    try:
+        plan = msgspec.convert(msgspec.to_builtins(plan), Plan)
+    except ValueError as error:
+        cause = f"at that size and speed it is out of range ({error})"
+        raise InputError(name, cause, "Change --size or --speed") from None
+    if (duration_s := sum(run.duration_s for run in runs_of(plan))) > LONGEST_S:
+        cause = f"it takes {duration_s / 60:.0f} minutes, and the limit is {LONGEST_S / 60:.0f}"
+        raise InputError(name, cause, "Shorten it, or fly it faster")
+    return Chosen(plan, notices)
+
+
+def at_speed(plan: Plan, speed_mps: float) -> Plan:
+    """At this speed on all but its slower legs, with the limits that its arcs then need."""
+    arcs = [curve.at(0.0) for curve in curves_of(plan) if curve.leg.around]
+    accelerations = (math.hypot(*arc.bend) * speed_mps**2 for arc in arcs)
+    turns_degps = (abs(math.degrees(arc.twist_radpm)) * speed_mps for arc in arcs)
+    return msgspec.structs.replace(
+        plan,
+        leg=tuple(
+            msgspec.structs.replace(leg, speed_mps=leg.speed_mps and min(leg.speed_mps, speed_mps))
+            for leg in plan.leg
+        ),
+        speed_mps=speed_mps,
+        acceleration_mps2=max([plan.acceleration_mps2, *accelerations]),
+        turn_degps=max([plan.turn_degps, *turns_degps]),
+    )
+
+
+def _read(name: str) -> tuple[Plan, list[str]]:
+    path = Path(name)
+    if name.lower() == "hover":
+        return Plan(), []
+    if name.lower() in FIGURES:
+        path = Path(__file__).with_name("figures") / f"{name.lower()}.toml"
+    elif not path.exists():
+        raise InputError(name, "no such manoeuvre", f"Give hover, {', '.join(FIGURES)}, or a file")
+    if path.suffix.lower() in MISSIONS:
+        return read_mission(path)
+    return read_toml(path, Plan, "path"), []
