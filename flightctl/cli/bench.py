@@ -5,14 +5,16 @@ import math
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from flightctl.cli.terminal import emit, metres, stop_signals
+from flightctl.cli.terminal import emit, metres, progress, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.files import check_output, write_atomically
 from flightctl.link.ports import open_port
 from flightctl.model.file import read_model
+from flightctl.paths.maneuver import choose
 
 if TYPE_CHECKING:
     from hil.aircraft.noise import Weather
+    from hil.bench.runner import Outcome
     from hil.bench.world import Hangar
 
 
@@ -21,7 +23,8 @@ def serve(arguments: Namespace) -> bool:
     from hil.bench.trial import Trial
     from hil.bench.world import World
 
-    trial = Trial(World(*_world(arguments), arguments.seed), arguments.seconds or math.inf)
+    plan = choose(arguments.maneuver, arguments.size, arguments.speed).plan
+    trial = Trial(World(*_world(arguments), arguments.seed), plan, arguments.seconds or math.inf)
     with contextlib.ExitStack() as stack:
         if name := arguments.port:
             port = stack.enter_context(open_port(name, arguments.baud))
@@ -30,29 +33,52 @@ def serve(arguments: Namespace) -> bool:
         should_stop = stack.enter_context(stop_signals())
         emit(arguments, {"port": name}, name)
         real_time(trial, port, should_stop)
-    result = trial.result
-    outcome = "held the aircraft" if result.held else "did not hold the aircraft throughout"
-    facts = {"held": result.held, "error_m": result.rms_m}
-    emit(arguments, facts, f"The runtime {outcome}. Hover error: {metres(result.rms_m)}")
-    return result.held or not arguments.seconds
+    result = trial.result(arguments.size)
+    done = result.held and result.score is not None and result.score.completed
+    outcome = "flew it" if done else "did not fly it throughout"
+    facts = {"held": result.held, "completed": done, "error_m": result.error_m}
+    emit(arguments, facts, f"The runtime {outcome}. Error: {metres(result.error_m)}")
+    return done or not (arguments.seconds or plan.leg)
 
 
 def run(arguments: Namespace) -> bool:
-    from hil.bench.runner import run_scenarios
-    from hil.bench.scenario import read_scenario, shipped
+    from hil.bench.runner import run_scenario
+    from hil.bench.scenario import read_scenario, suite
 
     model = read_model(arguments.model) if arguments.model else None
     policy = read_policy(arguments.policy) if arguments.policy else None
-    scenarios = {name: read_scenario(name) for name in arguments.scenarios}
-    outcomes = list(run_scenarios(scenarios or shipped(bool(model or policy)), model, policy))
-    width = max(len(outcome.name) for outcome in outcomes)
-    lines = (
-        f"{one.name:{width}}  {metres(one.error_m)} of {metres(one.max_error_m)}  "
-        + ("passed" if one.passed else "FAILED" if one.held else "FAILED: not held throughout")
-        for one in outcomes
-    )
-    emit(arguments, {"scenarios": [outcome._asdict() for outcome in outcomes]}, *lines)
-    return all(outcome.passed for outcome in outcomes)
+    # The other shipped scenarios are about aircraft and logs of their own.
+    names = arguments.scenarios or (["reference"] if model or policy else [])
+    scenarios = {name: read_scenario(name) for name in names} or suite()
+    outcomes: list[Outcome] = []
+    with progress(
+        "Flying", sum(len(s.check) * len(s.maneuvers) for s in scenarios.values())
+    ) as show:
+        for name, scenario in scenarios.items():
+            for outcome in run_scenario(name, scenario, model, policy):
+                outcomes.append(outcome)
+                show(len(outcomes))
+    emit(arguments, {"outcomes": [one._asdict() for one in outcomes]}, *_table(outcomes))
+    return not any(outcome.failures for outcome in outcomes)
+
+
+def _table(outcomes: list["Outcome"]) -> list[str]:
+    rows = [("scenario", "manoeuvre", "wind", "error", "heading", "time", "fastest stick", "")]
+    for name, maneuver, wind_mps, failures, error_m, heading_deg, duration_s, rates in outcomes:
+        figures = (
+            (
+                f"{error_m:.3f} m",
+                f"{heading_deg:.2f}°",
+                f"{duration_s:.1f} s",
+                f"{max(rates):.2f}/s",
+            )
+            if rates
+            else ("",) * 4
+        )
+        verdict = f"FAILED: {'; '.join(failures)}" if failures else "passed"
+        rows.append((name, maneuver, f"{wind_mps:g} m/s", *figures, verdict))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def log(arguments: Namespace) -> bool:

@@ -23,9 +23,11 @@ def demo(arguments: Namespace) -> bool:
     from hil.aircraft.r50 import Variant
     from hil.bench.drawing import draw_hovers
     from hil.bench.piloted import piloted_log
-    from hil.bench.trial import SETTLE_S, Trial
+    from hil.bench.score import SETTLE_S
+    from hil.bench.trial import Trial
     from hil.bench.world import World, hangar_of
     from hil.identify.model import identify
+    from hil.search.train import Options
 
     out, hangar = _folder(arguments.out), hangar_of(Variant())
     note(f"1/3  A scripted pilot flies the simulated R-50 for {USUAL_S:.0f} s.")
@@ -36,33 +38,40 @@ def demo(arguments: Namespace) -> bool:
     note("2/3  flightctl learns from that log alone.")
     model = identify([read_flight(out / "piloted.tlog", Settings())]).model
     write_stored(out / "model.json", model)
-    write_stored(out / "policy.json", trained(model, arguments.seed, arguments.evaluations))
+    write_stored(
+        out / "policy.json", trained(model, Options(arguments.seed, arguments.evaluations))
+    )
 
     note(f"3/3  `flightctl fly` hovers it for {SETTLE_S + arguments.seconds:.0f} s, in real time.")
     ours, pilots = (
-        Trial(World(hangar, LIGHT_GUSTS, arguments.seed + 1), arguments.seconds, by_pilot)
+        Trial(
+            World(hangar, LIGHT_GUSTS, arguments.seed + 1),
+            hover_s=arguments.seconds,
+            by_pilot=by_pilot,
+        )
         for by_pilot in (False, True)
     )
     _fly(ours, out)
     while not pilots.over:
         pilots.step(b"")
 
-    results = {"flightctl": ours.result, "scripted pilot": pilots.result}
-    write_atomically(out / "hover.html", draw_hovers(results).encode())
+    flown, by_hand = ours.result(), pilots.result()
+    results = {"flightctl": flown, "scripted pilot": by_hand}
+    write_atomically(out / "hover.html", draw_hovers(results, flown.held).encode())
     emit(
         arguments,
         {
-            "held": ours.result.held,
-            "error_m": ours.result.rms_m,
-            "pilot_error_m": pilots.result.rms_m,
+            "held": flown.held,
+            "error_m": flown.error_m,
+            "pilot_error_m": by_hand.error_m,
             "drawing": str(out / "hover.html"),
         },
         "Hover error in light gusts (RMS, by the simulator's truth)",
-        *(f"  {name:15} {metres(result.rms_m)}" for name, result in results.items()),
-        *([] if ours.result.held else ["flightctl did not hold the aircraft throughout."]),
+        *(f"  {name:15} {metres(result.error_m)}" for name, result in results.items()),
+        *([] if flown.held else ["flightctl did not hold the aircraft throughout."]),
         f"Both are drawn in {out / 'hover.html'}",
     )
-    return ours.result.held
+    return flown.held
 
 
 def _folder(out: Path) -> Path:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
-from flightctl.errors import InputError
 from flightctl.link.ports import open_port
 from flightctl.logs.recording import Recorder, create_log
+from flightctl.paths.maneuver import choose
 from flightctl.runtime import loop
 from flightctl.runtime.background import Background
 from flightctl.runtime.endpoint import Call, Endpoint
+from flightctl.runtime.setup import Setup
 from flightctl.settings import read_settings
 
 QUEUED_CALLS = 10_000  # Over a minute of a stalled disk.
@@ -20,10 +21,11 @@ QUEUED_EVENTS = 1000
 
 
 def fly(arguments: Namespace) -> bool:
-    policy, settings = read_policy(arguments.policy), read_settings(arguments.config)
-    if policy.origin.autopilot != "ardupilot":
-        cause = f"it was learned on {policy.origin.autopilot}, and `fly` speaks only to ArduPilot"
-        raise InputError(arguments.policy, cause, "Learn a policy from a log of this aircraft")
+    plan, notices = choose(arguments.maneuver, arguments.size, arguments.speed)
+    setup = Setup(read_policy(arguments.policy), read_settings(arguments.config), plan)
+    for notice in notices:
+        note(notice)
+    setup.require_safe(arguments.policy)
     numbers = itertools.count()
 
     def show(calls: list[Call]) -> None:
@@ -41,11 +43,11 @@ def fly(arguments: Namespace) -> bool:
         stop_signals() as should_stop,
         open_port(arguments.port, arguments.baud) as port,
         create_log(arguments.log or Path(time.strftime("flight-%Y%m%d-%H%M%S.tlog"))) as file,
-        Background(Recorder(file, policy, settings, time.time()).write, QUEUED_CALLS) as disk,
+        Background(Recorder(file, setup, time.time()).write, QUEUED_CALLS) as disk,
         Background(show, QUEUED_EVENTS) as screen,
     ):
         note(f"Recording to {file.name}. Waiting for the autopilot on {arguments.port}.")
-        loop.run(Endpoint(policy, settings), port, report, should_stop)
+        loop.run(Endpoint(setup), port, report, should_stop)
     if disk.error:
         note(f"{file.name} is incomplete: {disk.error.strerror}.")
     return disk.error is None

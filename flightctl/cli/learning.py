@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from flightctl.cli.terminal import emit, metres, progress
-from flightctl.control.policy import Policy
+from flightctl.cli.terminal import emit, progress, stop_signals
+from flightctl.control.policy import Policy, read_policy
 from flightctl.files import check_output, write_atomically, write_stored
 from flightctl.logs.read import read_flight
 from flightctl.model.file import Model, read_model
@@ -15,6 +15,7 @@ from flightctl.settings import read_settings
 
 if TYPE_CHECKING:
     from hil.identify.model import Identified
+    from hil.search.train import Options
     from hil.validate.findings import Findings
 
 
@@ -39,23 +40,32 @@ def identify(arguments: Namespace) -> bool:
 
 def train(arguments: Namespace) -> bool:
     check_output(arguments.output, arguments.model)
-    return _train_and_write(arguments, read_model(arguments.model))
+    return _train_and_write(arguments, read_model(arguments.model), _start(arguments))
 
 
 def learn(arguments: Namespace) -> bool:
+    start = _start(arguments)
     identified = _identified(arguments, arguments.output, arguments.model, arguments.report)
     if arguments.model:
         write_stored(arguments.model, identified.model)
     if arguments.report:
         _reported(identified, arguments.report)
-    return _train_and_write(arguments, identified.model)
+    return _train_and_write(arguments, identified.model, start)
 
 
-def trained(model: Model, seed: int, evaluations: int) -> Policy:
-    from hil.search.helicopter import train
+def trained(model: Model, options: "Options") -> Policy:
+    """Ctrl-C ends the search, and its best policy so far is qualified as usual."""
+    from hil.search.train import train
 
-    with progress("Training", evaluations) as show:
-        return train(model, seed, evaluations, lambda done, _: show(done))
+    with stop_signals() as should_stop, progress("Training", options.evaluations) as show:
+        return train(model, options, lambda done, _: show(done), should_stop)
+
+
+def _start(arguments: Namespace) -> Policy | None:
+    if not arguments.start:
+        return None
+    check_output(arguments.output, arguments.start)  # The new one may fail, and this one flies.
+    return read_policy(arguments.start)
 
 
 def _identified(arguments: Namespace, *outputs: Path | None) -> "Identified":
@@ -80,25 +90,23 @@ def _reported(identified: "Identified", path: Path) -> "Findings":
     return findings
 
 
-def _train_and_write(arguments: Namespace, model: Model) -> bool:
+def _train_and_write(arguments: Namespace, model: Model, start: Policy | None) -> bool:
     from hil.validate import words
 
     if model.problems:
         facts = {"policy": None, "problems": msgspec.to_builtins(model.problems)}
         emit(arguments, facts, *words.logs(model), *words.verdict(model), "No policy was written.")
         return False
-    policy = trained(model, arguments.seed, arguments.evaluations)
-    training = policy.training
-    passed = training.crashes == 0
-    if passed:
-        write_stored(arguments.output, policy)
-    emit(
-        arguments,
-        {"policy": str(arguments.output) if passed else None, **msgspec.to_builtins(training)},
-        *words.logs(model),
-        f"Error on the model, in fresh scenarios with wind and faults: {metres(training.error_m)}",
-        f"Wrote {arguments.output}"
-        if passed
-        else f"No policy was written: it crashed in {training.crashes} of those scenarios",
+    from hil.search.train import Options
+
+    options = Options(
+        arguments.seed, arguments.evaluations, arguments.optimiser, arguments.policy_class, start
     )
-    return passed
+    policy = trained(model, options)
+    write_stored(arguments.output, policy)
+    facts = msgspec.to_builtins(
+        {"training": policy.training, "qualification": policy.qualification}
+    )
+    lines = *words.logs(model), *policy.qualification.lines(), f"Wrote {arguments.output}"
+    emit(arguments, {"policy": str(arguments.output), **facts}, *lines)
+    return policy.qualification.passed

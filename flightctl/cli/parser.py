@@ -44,18 +44,35 @@ def build_parser() -> Parser:
     train = _command(commands, "train", "learning:train", "search for a policy on a model")
     train.add_argument("model", type=Path, metavar="MODEL")
     _output(train, "POLICY")
-    _search(train)
+    _training(train)
 
     learn = _command(commands, "learn", "learning:learn", "identify, then train")
     _logs(learn, "POLICY")
     learn.add_argument("--model", type=Path, help="also write the model to this file")
-    _search(learn)
+    _training(learn)
 
     fly = _command(commands, "fly", "fly:fly", "the 50 Hz runtime")
     _port(fly)
     fly.add_argument("--policy", type=Path, required=True)
-    fly.add_argument("--maneuver", choices=["hover"], default="hover")
+    _maneuver(fly)
     fly.add_argument("--log", type=Path, help="default: flight-DATE-TIME.tlog")
+
+    experiments = _command(
+        commands, "experiments", "experiments:experiments", "draw the published experiments again"
+    )
+    experiments.add_argument(
+        "-o", "--output", type=Path, default=Path("experiments.html"), metavar="FILE.html"
+    )
+    _search(experiments)
+
+    benchmark = _command(
+        commands,
+        "benchmark",
+        "benchmark:benchmark",
+        "the Reinforcement Learning Competition's hover",
+    )
+    _search(benchmark, evaluations=8000)
+    _optimiser(benchmark)
 
     hil = commands.add_parser("hil", help="the hardware-in-the-loop bench")
     _bench(hil.add_subparsers(required=True, metavar="COMMAND"))
@@ -67,6 +84,7 @@ def _bench(commands: _SubParsersAction[Parser]) -> None:
     serve.add_argument("--port", help="default: a new pseudo-terminal")
     _baud(serve)
     _world(serve)
+    _maneuver(serve)
     _seconds(serve, None, "drop the switch after 10 s to settle and this long, and exit")
 
     run = _command(commands, "run", "bench:run", "run scenarios against the runtime, in lockstep")
@@ -123,11 +141,34 @@ def _seed(command: Parser) -> None:
     command.add_argument("--seed", type=between(int, 0, 2**32), default=0)
 
 
-def _search(command: Parser) -> None:
+def _search(command: Parser, evaluations: int = 12_000) -> None:
     _seed(command)
     count = between(int, 1, 10_000_000)
     meaning = "how many policies to try (default: %(default)s)"
-    command.add_argument("--evaluations", type=count, default=12_000, metavar="N", help=meaning)
+    command.add_argument(
+        "--evaluations", type=count, default=evaluations, metavar="N", help=meaning
+    )
+
+
+def _optimiser(command: Parser) -> None:
+    command.add_argument("--optimiser", choices=["cma", "random-walk", "gradient"], default="cma")
+
+
+def _training(command: Parser) -> None:
+    _search(command)
+    _optimiser(command)
+    meaning = "paper: the published network alone"
+    command.add_argument("--policy-class", choices=["full", "paper"], default="full", help=meaning)
+    command.add_argument(
+        "--start", type=Path, metavar="POLICY", help="go on from an earlier policy"
+    )
+
+
+def _maneuver(command: Parser) -> None:
+    meaning = "hover, triangle, nose-in-circle, rectangle, or a .toml, .plan or .waypoints file"
+    command.add_argument("--maneuver", default="hover", metavar="NAME|FILE", help=meaning)
+    command.add_argument("--size", type=between(float, 0.1, 20), default=1.0, help="scale the path")
+    command.add_argument("--speed", type=between(float, 0.1, 50), metavar="M/S")
 
 
 def _seconds(command: Parser, default: float | None, meaning: str) -> None:

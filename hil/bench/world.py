@@ -1,9 +1,12 @@
 """An aircraft in its weather, with its sensors, autopilot and pilot: bytes in, bytes out."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Literal
 
 import numpy as np
 
+from flightctl.errors import InputError
 from flightctl.link.ardupilot import Mode, pulse_us
 from flightctl.model.file import Model
 from flightctl.state import row_of
@@ -17,12 +20,18 @@ from hil.aircraft.radio import StockRadio
 from hil.bench.autopilot import Autopilot
 
 LOW_US, HIGH_US = 1000, 2000
-CRASH_M, CRASH_RADPS = 500.0, 30.0
+CRASH_M, CRASH_RADPS = 50_000.0, 30.0
 # Makes the aircraft with its own noise, or without it for None.
 Hangar = Callable[[np.random.Generator | None], Aircraft]
 
 
-def hangar_of(aircraft: Model | Variant) -> Hangar:
+def hangar_of(aircraft: Model | Variant | Literal["ah1s"]) -> Hangar:
+    if isinstance(aircraft, str):
+        if not find_spec("jsbsim"):
+            raise InputError(aircraft, "JSBSim is not installed", "Run `pip install jsbsim`")
+        from hil.aircraft.ah1s import AH1S
+
+        return lambda _: AH1S()
     if isinstance(aircraft, Variant):
         return lambda _: StockRadio(R50(aircraft)) if aircraft.stock_radio else R50(aircraft)
     return lambda random: Learned(aircraft, random)

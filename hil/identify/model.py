@@ -12,7 +12,7 @@ from flightctl.logs.flight import LONGEST_FLIGHT_S, Flight
 from flightctl.model.file import Model, Origin, Source
 from flightctl.state import STEP_S
 from hil.identify.fit import Fit
-from hil.identify.offset import aligned, velocity_lag_steps
+from hil.identify.offset import aligned, position_lag_s, velocity_lag_steps
 from hil.identify.samples import Samples
 from hil.validate.held_out import (
     RESET_STEPS,
@@ -55,7 +55,14 @@ def identify(flights: Sequence[Flight], tests: Sequence[Flight] = ()) -> Identif
     evidence = evidence_of(samples, fit.dynamics, refits, correlations(on_axis))
     winds = fit.fitted.structure.winds_ned_mps.tolist()
     sources = [
-        Source(flight.name, flight.sha256, round(flight.duration_s, 2), (north, east), lag * STEP_S)
+        Source(
+            flight.name,
+            flight.sha256,
+            round(flight.duration_s, 2),
+            (north, east),
+            lag * STEP_S,
+            position_lag_s(flight),
+        )
         for flight, (north, east), lag in zip(flights, winds, lags_steps, strict=True)
     ]
     calibration = {name: value for flight in flights for name, value in flight.calibration.items()}

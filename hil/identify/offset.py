@@ -1,4 +1,4 @@
-"""Finding and removing a time offset between the velocity and the attitude."""
+"""Time offsets within a state estimate: velocity from attitude, and position from velocity."""
 
 from dataclasses import replace
 
@@ -13,6 +13,8 @@ from flightctl.state import GRAVITY_MPS2, RATE_HZ, STEP_S
 MOST_STEPS = 15
 LEAST_STEPS = 2
 WORTH_SHIFTING = 0.05  # The least gain in the log error.
+SLOW_STEPS = 25
+LEAST_EFFORT = 100.0  # A flight that hardly accelerates shows no lag.
 JUDGED_STEPS = 600 * RATE_HZ  # More flight than this does not sharpen the answer.
 
 
@@ -54,6 +56,21 @@ def _signals(rows: Array) -> Array:
     change = np.gradient(smooth, STEP_S, axis=0)
     force = change[:, VELOCITY] - (0.0, 0.0, GRAVITY_MPS2)
     return np.hstack([smooth[:, ANGLES], change[:, RATES], smooth[:, VELOCITY], force])
+
+
+def position_lag_s(flight: Flight) -> float:
+    """How far the position trails its own velocity, as it does if a GPS's delay is misjudged."""
+    lagging = effort = 0.0
+    for stretch in flight.stretches:
+        smooth = gaussian_filter1d(stretch.rows, SLOW_STEPS, axis=0)[
+            3 * SLOW_STEPS : -3 * SLOW_STEPS
+        ]
+        if len(smooth) > 1:
+            change = np.gradient(smooth, STEP_S, axis=0)
+            acceleration = change[:, VELOCITY][:, :2]
+            lagging += np.sum((smooth[:, VELOCITY] - change[:, POSITION])[:, :2] * acceleration)
+            effort += np.sum(acceleration**2)
+    return float(np.clip(lagging / (effort + LEAST_EFFORT), -0.05, 0.05))
 
 
 def aligned(flight: Flight, lag_steps: int) -> Flight:

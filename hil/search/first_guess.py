@@ -8,11 +8,12 @@ from flightctl.arrays import Array
 from flightctl.control.network import SHARE, Network, Unit
 from flightctl.state import GRAVITY_MPS2, RATE_HZ, STEP_S
 from hil.aircraft.feel import Feel
-from hil.simulator.layout import UNIT_SIZE, network_of
+from hil.simulator.layout import UNIT_SIZE, UNITS_END, network_of
 
 MOST_TILT_RAD = 0.6
 MOST_LIFT_MPS2 = 7.0
 MOST_TURN_RADPS = 2.5
+LEASH_M, TRAINING_SLACK_M, Z_DELAY_SPREAD_S = 1.0, 0.5, 0.5
 LOOK_AHEADS_S = (0.2, 0.3, 0.45, 0.65, 0.9, 1.3, 2.0)
 # What a unit of stick does in half a second on an ordinary helicopter, in radians or metres.
 USUAL_RESPONSE = np.array([0.6, 0.6, 1.4, 1.2])
@@ -24,6 +25,8 @@ class Guess(NamedTuple):
     spreads: Network  # How far the search may plausibly move each weight; 0 holds it.
     holds: tuple[float, float]  # For each cyclic, the demand that holds a unit of tilt.
     per_lift: float  # The demand that gives 1 m/s² along the mast.
+    look_aheads_s: tuple[float, ...]
+    published: bool = False
 
 
 def power_of(feel: Feel) -> Array:
@@ -59,12 +62,14 @@ def guess(feel: Feel, look_aheads_s: tuple[float, ...]) -> Guess:
     is_link = usual_sticks < usual_sticks.max(axis=1, keepdims=True)
     links = 0.4 * np.outer(usual_sticks.max(axis=1), 1 / usual_demands) * is_link
     holds = 1 - kept[0], 1 - kept[1]
-    return Guess(network_of(units, mixer), network_of(spreads, links), holds, per_lift)
+    network = network_of(units, mixer, (LEASH_M, 0.0, TRAINING_SLACK_M))
+    spread = network_of(spreads, links, (0.0, Z_DELAY_SPREAD_S, 0.0))
+    return Guess(network, spread, holds, per_lift, look_aheads_s)
 
 
 def with_reach(weights: Array, first: Guess) -> Array:
     """Whatever the search makes of the gains, nothing may ask for an unsafe tilt or lift."""
-    units = weights[:, : 4 * UNIT_SIZE].reshape(len(weights), 4, UNIT_SIZE).copy()
+    units = weights[:, :UNITS_END].reshape(len(weights), 4, UNIT_SIZE).copy()
     tilt, push, past_demand, reach = map(
         Unit._fields.index, ("tilt", "push", "past_demand", "reach")
     )
@@ -72,7 +77,7 @@ def with_reach(weights: Array, first: Guess) -> Array:
     per_tilt = np.abs(units[:, :2, tilt] + first.holds) + GRAVITY_MPS2 * per_mps2[:, :2]
     per_lift = first.per_lift * np.maximum(1 - units[:, 2, past_demand], 0.2) + per_mps2[:, 2]
     units[:, :2, reach], units[:, 2, reach] = MOST_TILT_RAD * per_tilt, MOST_LIFT_MPS2 * per_lift
-    return np.hstack([units.reshape(len(weights), -1), weights[:, 4 * UNIT_SIZE :]])
+    return np.hstack([units.reshape(len(weights), -1), weights[:, UNITS_END:]])
 
 
 def _demand_for(response: Array, effects: Array) -> float:

@@ -96,7 +96,8 @@ class GradientAscent:
             for length in self.LENGTHS
             for momentum in self.MOMENTA
         ]
-        return self._point + np.array(steps)
+        points: Array = self._point + np.array(steps)
+        return points
 
     def tell(self, points: Array, returns: Array) -> None:
         if self._uphill is None:

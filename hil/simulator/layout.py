@@ -7,6 +7,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from numpy.typing import ArrayLike, NDArray
 
 from flightctl.arrays import Array
+from flightctl.control.guidance import Guidance
 from flightctl.control.network import Airframe, Network, Unit
 from flightctl.control.policy import airframe_of
 from flightctl.maths import Vector
@@ -20,11 +21,12 @@ UNIT_SIZE = len(Unit._fields)
 LINK_TAPS = 6
 
 # The rows that describe a scenario.
-VELOCITY, ATTITUDE, GAINS, TRIM_ERRORS, TAPS = 0, 3, 7, 11, 15
-VELOCITY_LAG_S = TAPS + LINK_TAPS
-SETTLE_STEPS = VELOCITY_LAG_S + 1
+VELOCITY, ATTITUDE, GAINS, TRIM_ERRORS, WIND = 0, 3, 7, 11, 15
+FIRST_ROW, LAST_ROW, VELOCITY_LAG_S, SETTLE_STEPS, TAPS = range(18, 23)
 # The rows of each of its steps.
-WIND, NOISE, SENSOR, SETPOINT = 0, 3, 11, 23
+GUST, NOISE, SENSOR, STEP_ROWS = 0, 3, 11, 23
+# Where the parts of a flattened network end.
+UNITS_END, MIXER_END = 4 * UNIT_SIZE, 4 * UNIT_SIZE + 16
 
 
 class Plant(NamedTuple):
@@ -41,7 +43,9 @@ class Scenarios(NamedTuple):
     """All the random numbers, in blocks of WIDTH scenarios."""
 
     constants: Singles  # By block, row and lane.
-    steps: Singles  # By block, step, row and lane.
+    noise: Singles  # By block, step, row and lane.
+    steps: int
+    paths: Singles  # The rows of every path, end to end.
 
 
 def plant_of(dynamics: Dynamics) -> Plant:
@@ -63,25 +67,29 @@ def in_blocks(values: Array) -> Singles:
 
 
 def flatten(network: Network) -> Array:
-    return np.concatenate([np.ravel(network.units), np.ravel(network.mixer)])
+    rest = network.leash_m, *network.guidance
+    return np.concatenate([np.ravel(network.units), np.ravel(network.mixer), rest])
 
 
-def network_of(units: ArrayLike, mixer: ArrayLike) -> Network:
+def network_of(units: ArrayLike, mixer: ArrayLike, rest: ArrayLike) -> Network:
     a, b, c, d = (Unit(*row) for row in np.reshape(units, (4, UNIT_SIZE)).tolist())
     e, f, g, h = map(as_sticks, np.reshape(mixer, (4, 4)).tolist())
-    return Network((a, b, c, d), (e, f, g, h))
+    leash_m, *guidance = np.ravel(rest).tolist()
+    return Network((a, b, c, d), (e, f, g, h), leash_m, Guidance(*guidance))
 
 
 def unflatten(weights: Array) -> Network:
-    return network_of(*np.split(weights, [4 * UNIT_SIZE]))
+    return network_of(*np.split(weights, [UNITS_END, MIXER_END]))
 
 
 def network_in(weights: Singles) -> Network:
     """`unflatten`, for compiled code."""
-    units, mixer = weights[: 4 * UNIT_SIZE].reshape(4, -1), weights[4 * UNIT_SIZE :].reshape(4, 4)
+    units, mixer = weights[:UNITS_END].reshape(4, -1), weights[UNITS_END:MIXER_END].reshape(4, 4)
     return Network(
         (_unit(units[0]), _unit(units[1]), _unit(units[2]), _unit(units[3])),
         (as_sticks(mixer[0]), as_sticks(mixer[1]), as_sticks(mixer[2]), as_sticks(mixer[3])),
+        weights[MIXER_END],
+        Guidance(weights[MIXER_END + 1], weights[MIXER_END + 2]),
     )
 
 

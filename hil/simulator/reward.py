@@ -1,12 +1,17 @@
 """What a step of flight costs: a sum of squares, each in units of what is just tolerable."""
 
-from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of
+from typing import NamedTuple
+
+from flightctl.control.guidance import Offsets
+from flightctl.control.setpoint import Setpoint
 from flightctl.maths import Rotation, dot, sqrt, subtract
+from flightctl.paths.geometry import TURN_M
 from flightctl.state import State, Sticks
 
 DISCOUNT = 0.9995
 POSITION_M, VELOCITY_MPS, HEADING_RAD = 0.05, 0.3, 0.03
 STICK, STICK_CHANGE = 0.5, 0.035  # Of a stick with the usual power.
+PROGRESS_PER_M = 200.0
 SETTLING = 0.003  # How much a step counts while the aircraft recovers from its start.
 # Beyond these a recovery is violent, and a slightly larger upset would be lost.
 EASY_TILT, EASY_RATE_RADPS, EASY_STICK = 0.45, 1.5, 0.85
@@ -16,17 +21,22 @@ LOST_M = 8.0
 LOST_COST = (LOST_M / POSITION_M) ** 2  # For each step after a crash, so that none is an escape.
 
 
-def pose_errors(state: State, rotation: Rotation, setpoint: Setpoint) -> tuple[float, float]:
-    """Squared: of position, and of heading."""
-    away = subtract(setpoint.position_ned_m, state.position_ned_m)
-    astray = heading_error_rad(setpoint.heading, heading_of(rotation))
-    return dot(away, away), astray * astray
+class Reward(NamedTuple):
+    power: Sticks  # Of each stick, beside an ordinary helicopter's.
+    lag_weight: float  # 0 measures from the projection alone, and 1 from the setpoint.
 
 
-def tracking_cost(errors: tuple[float, float], state: State, setpoint: Setpoint) -> float:
+def tracking_cost(reward: Reward, offsets: Offsets, state: State, setpoint: Setpoint) -> float:
     speed = subtract(setpoint.velocity_ned_mps, state.velocity_ned_mps)
-    pose = errors[0] * POSITION_M**-2 + errors[1] * HEADING_RAD**-2
+    off_path, off_heading, off_setpoint, _ = offsets
+    lag = reward.lag_weight * max(off_setpoint - off_path - TURN_M * TURN_M * off_heading, 0.0)
+    pose = (off_path + lag) * POSITION_M**-2 + off_heading * HEADING_RAD**-2
     return pose + dot(speed, speed) * VELOCITY_MPS**-2
+
+
+def shaping(before_m: float, after_m: float) -> float:
+    """From a potential that rises along the path, so that standing still on it does not pay."""
+    return PROGRESS_PER_M * (DISCOUNT * after_m - before_m)
 
 
 def stick_distance(a: Sticks, b: Sticks, power: Sticks) -> float:

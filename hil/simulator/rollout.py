@@ -3,8 +3,9 @@
 import numpy as np
 
 from flightctl.arrays import Array
+from flightctl.control.guidance import Track, next_progress, project, setpoint_of, start_of
 from flightctl.control.network import Network, act, fresh_memory, sticks_to_send
-from flightctl.control.setpoint import Setpoint
+from flightctl.control.setpoint import heading_of
 from flightctl.maths import Vector, add, follow, rotation_of, scale, turn
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import ENVELOPE
@@ -20,11 +21,13 @@ from hil.compiler.jit import kernel
 from hil.compiler.lanes import WIDTH, load, store
 from hil.simulator.layout import (
     ATTITUDE,
+    FIRST_ROW,
     GAINS,
+    GUST,
+    LAST_ROW,
     LINK_TAPS,
     NOISE,
     SENSOR,
-    SETPOINT,
     SETTLE_STEPS,
     TAPS,
     TRIM_ERRORS,
@@ -44,30 +47,18 @@ from hil.simulator.reward import (
     LOST_COST,
     LOST_M,
     SETTLING,
+    Reward,
     control_cost,
-    pose_errors,
+    shaping,
     stick_distance,
     strain_cost,
     tracking_cost,
 )
 
-# What a rollout reports: the return, 1 for a crash, then mean squares after the time to settle.
-RETURN, CRASHED, POSITION_M2, HEADING_RAD2, STICK_CHANGE2 = range(5)
+# What a rollout reports: the return, two flags, and mean squares after the time to settle.
+RETURN, CRASHED, UNFINISHED, POSITION_M2, STICK_CHANGE2 = range(5)
 RING = 32  # Steps of sticks that are on their way: more than the longest delay and the link's.
 ENVELOPE_SIZE = len(ENVELOPE)
-
-
-def _setpoint(now: Singles) -> Setpoint:
-    cosine, sine, turn_radps, coming_turn_radps = four(now, SETPOINT + 12)
-    return Setpoint(
-        three(now, SETPOINT),
-        three(now, SETPOINT + 3),
-        three(now, SETPOINT + 6),
-        three(now, SETPOINT + 9),
-        (cosine, sine),
-        turn_radps,
-        coming_turn_radps,
-    )
 
 
 def _estimate(state: State, late_ned_mps: Vector, lag_s: float, now: Singles) -> State:
@@ -81,7 +72,7 @@ def _estimate(state: State, late_ned_mps: Vector, lag_s: float, now: Singles) ->
     )
 
 
-def _felt(plant: Plant, scenario: Singles, ring: Singles, step: int, control: int) -> float:
+def _arrived(plant: Plant, scenario: Singles, ring: Singles, step: int, control: int) -> float:
     """One stick after the link's delay and the aircraft's, with this scenario's gain and trim."""
     offset = 0.0
     for tap in range(LINK_TAPS):
@@ -92,6 +83,18 @@ def _felt(plant: Plant, scenario: Singles, ring: Singles, step: int, control: in
     return trim + gain * offset
 
 
+def _felt(plant: Plant, scenario: Singles, ring: Singles, step: int, sticks: Sticks) -> Sticks:
+    """Send these sticks on their way, and return those that reach the rotor now."""
+    for control in range(4):
+        store(ring, 4 * (step % RING) + control, sticks[control] - plant.airframe.trim[control])
+    return (
+        _arrived(plant, scenario, ring, step, 0),
+        _arrived(plant, scenario, ring, step, 1),
+        _arrived(plant, scenario, ring, step, 2),
+        _arrived(plant, scenario, ring, step, 3),
+    )
+
+
 def _has_data(plant: Plant, inputs: tuple[float, ...]) -> float:
     inside = 1.0
     for i in range(ENVELOPE_SIZE):
@@ -100,79 +103,71 @@ def _has_data(plant: Plant, inputs: tuple[float, ...]) -> float:
 
 
 def _fly(
-    network: Network, plant: Plant, power: Sticks, scenario: Singles, steps: Singles, out: Singles
-) -> None:
-    airframe, setpoint = plant.airframe, _setpoint(steps[0])
+    network: Network, plant: Plant, reward: Reward, track: Track, scenario: Singles, noise: Singles
+) -> tuple[float, ...]:
+    airframe, guidance, progress = plant.airframe, network.guidance, start_of(track)
     zero = 0.0 * load(scenario, 0)
     rest = zero, zero, zero
-    state = State(
-        setpoint.position_ned_m, four(scenario, ATTITUDE), three(scenario, VELOCITY), rest
-    )
-    trim = (
-        airframe.trim[0] + zero,
-        airframe.trim[1] + zero,
-        airframe.trim[2] + zero,
+    state = State(rest, four(scenario, ATTITUDE), three(scenario, VELOCITY), rest)
+    trim = add((airframe.trim[0], airframe.trim[1], airframe.trim[2]), rest) + (
         airframe.trim[3] + zero,
     )
-    lags, memory, before = settled_lags(rest, trim), fresh_memory(state, setpoint), trim
+    memory = fresh_memory(state, setpoint_of(track, guidance, progress))
+    lags, before = settled_lags(rest, trim), trim
     late, lag_s = state.velocity_ned_mps, load(scenario, VELOCITY_LAG_S)
     ring = np.zeros((4 * RING, WIDTH), np.float32)
-    cost = position = heading = changes = counted = zero
+    total = position = changes = counted = passed_m = zero
     alive, discount = 1.0 + zero, 1.0
-    for step in range(len(steps)):
-        now = steps[step]
+    for step in range(len(noise)):
+        now = noise[step]
         late = follow(late, state.velocity_ned_mps, STEP_S / (STEP_S + lag_s))
-        setpoint, seen = _setpoint(now), _estimate(state, late, lag_s, now)
+        setpoint, seen = setpoint_of(track, guidance, progress), _estimate(state, late, lag_s, now)
         wanted, memory = act(network, airframe, memory, seen, rotation_of(seen.attitude), setpoint)
         sticks = effects(airframe.curves, sticks_to_send(airframe, wanted))
-        for control in range(4):
-            store(ring, 4 * (step % RING) + control, sticks[control] - trim[control])
-        felt = (
-            _felt(plant, scenario, ring, step, 0),
-            _felt(plant, scenario, ring, step, 1),
-            _felt(plant, scenario, ring, step, 2),
-            _felt(plant, scenario, ring, step, 3),
-        )
+        felt = _felt(plant, scenario, ring, step, sticks)
         rotation = rotation_of(state.attitude)
-        inputs = inputs_of(state, rotation, three(now, WIND), lags, felt)
+        inputs = inputs_of(
+            state, rotation, add(three(scenario, WIND), three(now, GUST)), lags, felt
+        )
+        body = accelerations_of(plant.models, inputs)
+        projection, offsets = project(track, progress, state.position_ned_m, heading_of(rotation))
+        progress = next_progress(track, guidance, progress, projection, offsets)
 
-        errors = pose_errors(state, rotation, setpoint)
-        change = stick_distance(sticks, before, power)
-        step_cost = tracking_cost(errors, state, setpoint)
-        step_cost += control_cost(stick_distance(sticks, trim, power), change)
-        flying = alive * _has_data(plant, inputs) * (errors[0] < LOST_M * LOST_M)
+        flying = alive * _has_data(plant, inputs) * (offsets.off_path_m2 < LOST_M * LOST_M)
         counts = flying * (step > load(scenario, SETTLE_STEPS))
+        change = stick_distance(sticks, before, reward.power)
+        cost = control_cost(stick_distance(sticks, trim, reward.power), change)
+        cost = max(counts, SETTLING) * (cost + tracking_cost(reward, offsets, state, setpoint))
+        cost += strain_cost(state, rotation, wanted) - shaping(passed_m, offsets.progress_m)
         # A crashed lane flies on into infinities. With its limit first, `min` stops even NaN.
-        step_cost = max(counts, SETTLING) * step_cost + strain_cost(state, rotation, wanted)
-        cost += discount * (flying * min(LOST_COST, step_cost) + (1.0 - flying) * LOST_COST)
-        cost += discount * (alive - flying) * CRASH
-        position += counts * min(LOST_COST, errors[0])
-        heading += counts * min(LOST_COST, errors[1])
+        cost = flying * min(LOST_COST, cost) + (1.0 - flying) * LOST_COST + (alive - flying) * CRASH
+        total -= discount * cost
+        position += counts * min(LOST_COST, offsets.off_path_m2)
         changes += counts * min(LOST_COST, change)
         counted += counts
-        alive, before, discount = flying, sticks, discount * DISCOUNT
+        alive, before, passed_m, discount = flying, sticks, offsets.progress_m, discount * DISCOUNT
 
-        noise = four(now, NOISE) + four(now, NOISE + 4)
-        body = accelerations_of(plant.models, inputs)
         lags = next_lags(lags, plant.shares, state.rates_body_radps, felt)
-        state = advance_noisily(state, rotation, body, noise)
+        state = advance_noisily(state, rotation, body, four(now, NOISE) + four(now, NOISE + 4))
     counted = max(counted, 1.0)
-    results = -cost, 1.0 - alive, position / counted, heading / counted, changes / counted
-    for row in range(len(results)):
-        store(out, row, results[row])
+    return total, 1.0 - alive, progress.clock < track.last, position / counted, changes / counted
 
 
 @kernel
-def rollouts(weights: Singles, plant: Plant, power: Sticks, scenarios: Scenarios) -> Array:
+def rollouts(weights: Singles, plant: Plant, reward: Reward, scenarios: Scenarios) -> Array:
     """By policy, result and scenario. Each row of `weights` is a flattened network."""
-    blocks = len(scenarios.steps)
+    blocks = len(scenarios.constants)
     results = np.empty((len(weights), STICK_CHANGE2 + 1, blocks * WIDTH))
-    out = np.empty((STICK_CHANGE2 + 1, WIDTH), np.float32)
+    out = np.empty((1, WIDTH), np.float32)
     for block in range(blocks):
+        scenario, noise = scenarios.constants[block], scenarios.noise[block, : scenarios.steps]
+        track = Track(
+            scenarios.paths, load(scenario, FIRST_ROW), load(scenario, LAST_ROW), (1.0, 0.0)
+        )
         for policy in range(len(weights)):
-            network = network_in(weights[policy])
-            _fly(network, plant, power, scenarios.constants[block], scenarios.steps[block], out)
-            for row in range(len(out)):
+            flown = _fly(network_in(weights[policy]), plant, reward, track, scenario, noise)
+            for row in range(len(flown)):
+                store(out, 0, flown[row])
                 for lane in range(WIDTH):
-                    results[policy, row, block * WIDTH + lane] = out[row, lane]
+                    results[policy, row, block * WIDTH + lane] = out[0, lane]
     return results

@@ -74,7 +74,8 @@ def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> lis
 
 def _weakness(control: str, movement: float, uncertainty: float, correlation: float) -> str | None:
     if movement < LEAST_MOVEMENT:
-        figures = f"{int(10 * UNIT_US * movement) / 10} µs in 0.2 s, of {UNIT_US * LEAST_MOVEMENT:.0f} needed"
+        moved_us = int(10 * UNIT_US * movement) / 10
+        figures = f"{moved_us} µs in 0.2 s, of {UNIT_US * LEAST_MOVEMENT:.0f} needed"
         return f"the {control} stick was barely moved ({figures})"
     if uncertainty > MOST_UNCERTAINTY:
         return f"the response to the {control} stick is known only to within {uncertainty:.0%}"

@@ -1,0 +1,106 @@
+"""Proving a policy, on scenarios and models that the search never saw."""
+
+import copy
+
+import numpy as np
+
+from flightctl.arrays import Array
+from flightctl.control.network import Network
+from flightctl.control.qualification import Margins, Proof, Qualification
+from flightctl.model.file import Model
+from flightctl.state import CONTROLS, RATE_HZ, STEP_S
+from hil.compiler.lanes import WIDTH
+from hil.search.courses import Course, courses, is_covered
+from hil.search.scenarios import COUNT, PROVING, STEPS, Draw
+from hil.simulator.layout import Plant, Scenarios, flatten, plant_of
+from hil.simulator.reward import Reward
+from hil.simulator.rollout import CRASHED, POSITION_M2, STICK_CHANGE2, UNFINISHED, rollouts
+
+TOLERANCE_M = 0.5  # RMS, for any one flight at size 1.
+PATIENCE = 1.25  # A figure may take this much longer than its timing, and the start may take:
+START_STEPS = 8 * RATE_HZ
+GAINS = np.round(1.1 ** np.arange(-14, COUNT - 14), 2)
+LONGEST_DELAY_STEPS = 10
+RINGING = 2.5  # Times the usual stick activity or error.
+NEEDED = Margins(lowest_gain=0.7, highest_gain=1.3, added_delay_s=0.04)
+
+
+class Examiner:
+    def __init__(self, model: Model, reward: Reward, random: np.random.Generator) -> None:
+        self._reward = reward
+        self._courses = [
+            course for course in courses().values() if is_covered(course, model.dynamics)
+        ]
+        self._plant, self._refits = plant_of(model.dynamics), list(map(plant_of, model.refitted))
+        steps = max(map(_steps_for, self._courses))
+        self._draw = Draw(model, np.array(reward.power), PROVING, steps, random)
+
+    def qualify(self, network: Network) -> Qualification:
+        proofs = [self.prove(network, course) for course in self._courses]
+        margins = {name: self._margins(network, control) for control, name in enumerate(CONTROLS)}
+        hover, failures = proofs[0], []
+        if hover.failures:
+            failures.append(f"it lost its hover in {hover.failures} of {hover.flights} flights")
+        for name, (lowest, highest, delay_s) in (
+            (n, (m.lowest_gain, m.highest_gain, m.added_delay_s)) for n, m in margins.items()
+        ):
+            if lowest > NEEDED.lowest_gain or highest < NEEDED.highest_gain:
+                failures.append(f"the {name} loop stands only gains from {lowest:g} to {highest:g}")
+            if delay_s < NEEDED.added_delay_s:
+                failures.append(f"the {name} loop stands only {1000 * delay_s:.0f} ms more delay")
+        return Qualification(not failures, failures, margins, proofs)
+
+    def prove(self, network: Network, course: Course) -> Proof:
+        drawn = self._draw.scenarios([course] * COUNT, _steps_for(course))
+        results = np.hstack([self._fly(network, plant, drawn) for plant in self._refits])
+        errors_m = np.sqrt(results[POSITION_M2])
+        # Wander grows with an aircraft as its speeds do.
+        strayed = errors_m > max(TOLERANCE_M * course.size**0.5, network.leash_m / 2)
+        failed = strayed | (results[CRASHED] > 0) | (results[UNFINISHED] > 0)
+        wind_mps, error_m = round(self._draw.wind_on(course), 1), float(np.median(errors_m))
+        return Proof(course.name, course.demands, wind_mps, len(failed), int(failed.sum()), error_m)
+
+    def _margins(self, network: Network, control: int) -> Margins:
+        """In the same calm hover throughout, one channel's gain is varied, and then its delay."""
+        calm = copy.copy(self._draw)
+        calm.noise = np.ascontiguousarray(
+            np.broadcast_to(
+                calm.noise[:1, :STEPS, :, :1], (*calm.noise[:, :STEPS].shape[:3], WIDTH)
+            )
+        )
+        calm.winds = calm.starts_mps = np.zeros((3, COUNT))
+        calm.trim_errors, calm.gains = np.zeros((4, COUNT)), np.ones((4, COUNT))
+        calm.delay_steps, calm.lags_s = np.ones(COUNT), np.full(COUNT, calm.lags_s.max())
+        calm.rough = np.zeros(COUNT, bool)
+        calm.gains[control] = GAINS
+        drawn, usual = calm.scenarios([self._courses[0]] * COUNT, STEPS), GAINS.tolist().index(1.0)
+
+        def delayed(steps: int) -> Array:
+            delays = (own + steps * (i == control) for i, own in enumerate(self._plant.delay_steps))
+            return self._fly(network, self._plant._replace(delay_steps=tuple(delays)), drawn)
+
+        by_gain = delayed(0)
+        by_delay = np.column_stack(
+            [delayed(steps)[:, usual] for steps in range(LONGEST_DELAY_STEPS + 1)]
+        )
+
+        def steady_for(results: Array) -> int:
+            """The index of the last one before the first that rings."""
+            squares = results[[POSITION_M2, STICK_CHANGE2]]
+            rings = (squares > RINGING**2 * squares[:, :1]).any(axis=0) | (results[CRASHED] > 0)
+            return max(int(np.append(rings, True).argmax()) - 1, 0)
+
+        return Margins(
+            float(GAINS[usual - steady_for(by_gain[:, usual::-1])]),
+            float(GAINS[usual + steady_for(by_gain[:, usual:])]),
+            round(steady_for(by_delay) * STEP_S, 2),
+        )
+
+    def _fly(self, network: Network, plant: Plant, drawn: Scenarios) -> Array:
+        weights = flatten(network)[None].astype(np.float32)
+        return rollouts(weights, plant, self._reward, drawn)[0, :, :COUNT]
+
+
+def _steps_for(course: Course) -> int:
+    longest = max(last - first for first, last in course.spans)
+    return max(round(PATIENCE * longest) + START_STEPS, STEPS)

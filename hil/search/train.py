@@ -1,0 +1,106 @@
+"""From a model to a qualified policy."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from flightctl.control.network import Network
+from flightctl.control.policy import Policy, Training, policy_of
+from flightctl.errors import InputError
+from flightctl.model.file import Model
+from hil.search.courses import courses
+from hil.search.helicopter import Helicopter
+from hil.search.pegasus import Progress, search
+from hil.search.qualify import Examiner
+from hil.simulator.layout import flatten, unflatten
+
+LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = 0
+    evaluations: int = 12_000
+    optimiser: str = "cma"
+    policy_class: str = "full"
+    start: Policy | None = None
+    rounds: int = 3
+
+
+def train(
+    model: Model,
+    options: Options = Options(),
+    progress: Progress | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Policy:
+    logs = ", ".join(log.name for log in model.origin.logs)
+    for problem in model.problems:
+        raise InputError(logs, problem.cause, problem.remedy)
+    random = np.random.default_rng(options.seed)
+    task = Helicopter(model, random, published=options.policy_class == "paper")
+    if options.start:
+        _resume(task, options.start, options.policy_class)
+    return train_on(task, model, options, random, progress, should_stop)
+
+
+def train_on(
+    task: Helicopter,
+    model: Model,
+    options: Options,
+    random: np.random.Generator,
+    progress: Progress | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Policy:
+    """A policy that fails on what it was trained for gets a shorter search on new scenarios."""
+    trained, spent = {course.name for course in task.courses}, 0
+    for attempt in range(options.rounds):
+        evaluations = options.evaluations // (2 if attempt else 1)
+        best = search(
+            task,
+            evaluations,
+            options.seed,
+            progress,
+            optimiser=options.optimiser,
+            should_stop=should_stop,
+        )
+        spent += best.evaluations
+        network = unflatten(task.weights(best.point[None])[0])
+        examiner = Examiner(model, task.reward, random)
+        proved = _with_slack(network, examiner)
+        verdict = examiner.qualify(proved)
+        lacking = [p for p in verdict.proofs[:2] if p.failures and p.course in trained]
+        if (verdict.passed and not lacking) or should_stop():
+            break
+        task.start_from(task.first, network)
+        task.scenarios = task.draw(random)
+    training = Training(
+        options.policy_class,
+        options.optimiser,
+        options.seed,
+        spent,
+        best.mean_return,
+        task.first.look_aheads_s,
+    )
+    return policy_of(proved, model, training, verdict)
+
+
+def _with_slack(network: Network, examiner: Examiner) -> Network:
+    """The setpoint waits for an aircraft that is further off than its ordinary wander."""
+    wander_m = SLACK_ERRORS * examiner.prove(network, courses()["hover"]).error_m
+    slack_m = max(LEAST_SLACK_M * network.leash_m**2, wander_m)
+    return network._replace(guidance=network.guidance._replace(slack_m=slack_m))
+
+
+def _resume(task: Helicopter, earlier: Policy, policy_class: str) -> None:
+    if earlier.training.policy_class != policy_class:
+        cause = f"it is of the class {earlier.training.policy_class}"
+        raise InputError("--start", cause, f"Add --policy-class {earlier.training.policy_class}")
+    first = task.guess(earlier.training.look_aheads_s)
+    guidance = earlier.network.guidance._replace(slack_m=first.network.guidance.slack_m)
+    network = earlier.network._replace(guidance=guidance)
+    weights = np.vstack([task.weights(np.zeros((1, task.size))), flatten(network)])
+    untrained, resumed = task.mean_returns(weights, task.scenarios)
+    if resumed < 10 * min(untrained, -1e5):
+        raise InputError("--start", "that policy cannot fly this model", "Train without it")
+    task.start_from(first, network)
