@@ -15,7 +15,7 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.piloted import piloted_log
 from hil.bench.world import hangar_of
 from hil.identify.model import identify
-from hil.search.helicopter import train
+from hil.search.train import train
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -59,7 +59,7 @@ def model(identified):
 
 @pytest.fixture(scope="session")
 def policy(model):
-    return train(model, seed=0)
+    return train(model)
 
 
 @pytest.fixture(scope="session")

@@ -1,40 +1,73 @@
 import json
 
 import msgspec
+import numpy as np
 import pytest
 
 from flightctl.cli.main import main
+from flightctl.control.controller import Controller
+from flightctl.control.guidance import Track
 from flightctl.files import write_stored
 from flightctl.link import ardupilot
 from flightctl.link.framer import Packer
 from flightctl.logs.read import read_flight
+from flightctl.paths.maneuver import Maneuver
+from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
+from hil.aircraft.base import CALM
+from hil.aircraft.r50 import R50, Variant
 from hil.bench.autopilot import Autopilot
-from hil.bench.runner import run_scenarios
-from hil.bench.scenario import Scenario, shipped
+from hil.bench.runner import run_scenario
+from hil.bench.scenario import Check, Scenario, read_scenario, suite
 from hil.identify.model import identify
-from hil.search.helicopter import train
-
-VARIANTS = {name: one for name, one in shipped(False).items() if name not in shipped(True)}
+from hil.search.train import train
 
 
-def test_the_policy_hovers_the_r50(policy_file, capsys):
+def test_one_policy_flies_every_manoeuvre_on_the_r50(policy_file, capsys):
     assert main(["hil", "run", "--policy", str(policy_file), "--json"]) == 0
-    outcomes = {one["name"]: one for one in json.loads(capsys.readouterr().out)["scenarios"]}
-    assert 0.03 < outcomes["hover"]["error_m"] <= 0.06
+    outcomes = json.loads(capsys.readouterr().out)["outcomes"]
+    assert [0.03 < one["error_m"] <= 0.06 for one in outcomes[:4]] == [True] * 4
+    assert len(outcomes) == 8
 
 
 def test_a_policy_with_a_reversed_channel_fails(policy, tmp_path, capsys):
     mixer = {**policy.mixer, "lateral": tuple(-share for share in policy.mixer["lateral"])}
     write_stored(tmp_path / "policy.json", msgspec.structs.replace(policy, mixer=mixer))
-    assert main(["hil", "run", "hover", "--policy", str(tmp_path / "policy.json")]) == 1
+    (tmp_path / "short.toml").write_text('maneuvers = ["hover"]\nseeds = 1')
+    assert (
+        main(["hil", "run", str(tmp_path / "short.toml"), f"--policy={tmp_path / 'policy.json'}"])
+        == 1
+    )
     assert "FAILED" in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("name", VARIANTS)
-def test_each_variant_is_learned_from_its_own_log(name):
-    (outcome,) = run_scenarios({name: VARIANTS[name]}, None, None)
-    assert outcome.passed, outcome
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("half-power", {"aircraft": Variant(0.5, reversed=("lateral", "collective"))}),
+        (
+            "twice-power",
+            {"aircraft": Variant(2.0, reversed=("longitudinal", "tail"), opposite_rotor=True)},
+        ),
+        ("slow-servos", {}),
+        ("stock-radio", {}),
+        ("short-log", {}),
+        ("ah1s", {}),
+    ],
+)
+def test_each_aircraft_is_learned_from_its_own_log(name, changes):
+    """A sample of the scenarios, with some merged. `flightctl hil run` flies them whole."""
+    whole = read_scenario(name)
+    sample = msgspec.structs.replace(
+        whole, seeds=2, check=whole.check[:1], maneuvers=whole.maneuvers[:2], **changes
+    )
+    assert [one.failures for one in run_scenario(name, sample, None, None)] == [[]] * len(
+        sample.maneuvers
+    )
+
+
+def test_the_shipped_scenarios_are_valid():
+    assert {"reference", "opposite-rotor", "windy-log"} < suite().keys()
 
 
 @pytest.mark.parametrize("kind", ["rate", "raw"])
@@ -43,8 +76,33 @@ def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data, kind):
         identify([read_flight(data / "ardupilot-heli" / f"{kind}_{length}.tlog", Settings())]).model
         for length in ("long", "short")
     )
-    (outcome,) = run_scenarios({kind: Scenario(max_error_m=0.10)}, short, train(long, seed=0))
-    assert outcome.passed, outcome
+    scenario = Scenario(maneuvers=("hover",), check=(Check(max_error_m=0.10),))
+    assert [one.failures for one in run_scenario(kind, scenario, short, train(long))] == [[]]
+
+
+def ring_down_s(aircraft, policy, control):
+    """After a knock on one stick in calm air, how long the rates take to stay under a tenth."""
+    aircraft.state = aircraft.state._replace(position_ned_m=CALM)
+    controller = Controller(
+        policy, Track(Maneuver(Plan()).rows, 0.0, 0.0, (1.0, 0.0)), aircraft.state, aircraft.trim
+    )
+    sticks, motion = aircraft.trim, []
+    for step in range(1500):
+        knocked = [
+            stick + 0.1 * (i == control and 1000 <= step < 1005) for i, stick in enumerate(sticks)
+        ]
+        sticks = controller.step(aircraft.state)
+        aircraft.step(knocked, CALM)
+        motion.append(
+            np.linalg.norm([*aircraft.state.rates_body_radps, aircraft.state.velocity_ned_mps[2]])
+        )
+    motion = np.array(motion[1000:])
+    return np.flatnonzero(motion > 0.1 * motion.max())[-1] / 50
+
+
+@pytest.mark.parametrize("control", range(4))
+def test_no_loop_rings(policy, control):
+    assert ring_down_s(R50(), policy, control) < 3.0  # The bare rotor's own swing takes 1.4 s.
 
 
 def test_the_autopilot_takes_overrides_as_ardupilot_does():

@@ -3,13 +3,29 @@ import numpy as np
 import pytest
 
 from flightctl.control.controller import Controller
-from flightctl.control.network import fresh_memory
-from flightctl.control.setpoint import holding
+from flightctl.control.guidance import Track, project
+from flightctl.control.network import Unit, fresh_memory
+from flightctl.control.setpoint import heading_of
+from flightctl.errors import InputError
+from flightctl.logs.read import flight_in
+from flightctl.maths import rotation_of
+from flightctl.paths.maneuver import Maneuver, choose
+from flightctl.paths.plan import Plan
+from flightctl.runtime.setup import Setup
+from flightctl.settings import Settings
+from hil.aircraft.base import CALM
 from hil.aircraft.learned import Learned
+from hil.identify.model import identify
+from hil.search.classes import PUBLISHED
 from hil.search.helicopter import Helicopter
+from hil.search.qualify import Examiner
+from hil.search.train import Options, train
 from hil.simulator import layout
-from hil.simulator.reward import CRASH
+from hil.simulator.reward import CRASH, Reward
 from hil.simulator.rollout import CRASHED, POSITION_M2, RETURN, rollouts
+from tests.flightctl.logs.test_recording import recorded
+
+REWARD = Reward((1.0,) * 4, 0.3)
 
 
 def test_a_return_is_a_plain_function_of_the_weights(model):
@@ -19,44 +35,94 @@ def test_a_return_is_a_plain_function_of_the_weights(model):
     assert len(set(task.returns(points))) == 3
 
 
-def calm_scenario(model, wind_ned_mps, steps):
-    constants, each = np.zeros(layout.SETTLE_STEPS + 1), np.zeros((steps, layout.SETPOINT + 16))
-    constants[layout.ATTITUDE : layout.ATTITUDE + 4] = model.dynamics.hover((0, 0, 0), 0).attitude
+def compiled(policy, dynamics, rows, wind_ned_mps, steps):
+    """The results of one scenario with no noise, no link delay and the model's own gains."""
+    constants = np.zeros(layout.TAPS + layout.LINK_TAPS)
+    constants[layout.ATTITUDE : layout.ATTITUDE + 4] = dynamics.hover(CALM, 0).attitude
     constants[layout.GAINS : layout.GAINS + 4] = constants[layout.TAPS] = 1
-    constants[layout.SETTLE_STEPS] = -1
-    each[:, :3], each[:, layout.SETPOINT + 12] = wind_ned_mps, 1
-    return layout.Scenarios(
-        layout.in_blocks(constants[..., None]), layout.in_blocks(each[..., None])
+    constants[layout.WIND : layout.WIND + 3] = wind_ned_mps
+    constants[[layout.LAST_ROW, layout.SETTLE_STEPS]] = len(rows) - 1, -1
+    noise = layout.in_blocks(np.zeros((steps, layout.STEP_ROWS, 1)))
+    drawn = layout.Scenarios(
+        layout.in_blocks(constants[:, None]), noise, steps, np.array(rows, np.float32)
     )
-
-
-def compiled(policy, dynamics, scenarios):
     weights = layout.flatten(policy.network)[None].astype(np.float32)
-    return rollouts(weights, layout.plant_of(dynamics), (1.0,) * 4, scenarios)[0, :, 0]
+    return rollouts(weights, layout.plant_of(dynamics), REWARD, drawn)[0, :, 0]
 
 
 def test_the_compiled_rollout_is_the_law_that_flies_on_the_model(model, policy):
-    wind, steps = (4.0, -3.0, 0.5), 300
-    aircraft = Learned(model)
-    setpoint = holding(aircraft.state.position_ned_m, (1.0, 0.0))
-    controller = Controller(policy, aircraft.state, setpoint, None)
-    controller._memory = fresh_memory(aircraft.state, setpoint)
+    # A long z-delay and little slack, so that both take part.
+    policy = msgspec.structs.replace(policy, z_delay_s=0.3, slack_m=0.03)
+    wind, steps, rows = (4.0, -3.0, 0.5), 1200, Maneuver(choose("triangle").plan).rows
+    aircraft, track = Learned(model), Track(rows, 0.0, len(rows) - 1.0, (1.0, 0.0))
+    aircraft.state = aircraft.state._replace(position_ned_m=CALM)
+    controller = Controller(policy, track, aircraft.state, None)
+    controller._memory = fresh_memory(aircraft.state, controller.setpoint)
     squares = []
     for _ in range(steps):
+        state = aircraft.state
+        heading = heading_of(rotation_of(state.attitude))
         squares.append(
-            np.sum(np.subtract(aircraft.state.position_ned_m, setpoint.position_ned_m) ** 2)
+            project(track, controller.progress, state.position_ned_m, heading)[1].off_path_m2
         )
-        aircraft.step(controller.step(aircraft.state, setpoint), wind)
-    results = compiled(policy, model.dynamics, calm_scenario(model, wind, steps))
-    assert np.mean(squares) > 1e-3
-    assert results[POSITION_M2] == pytest.approx(np.mean(squares), rel=1e-3)
+        aircraft.step(controller.step(state), wind)
+    assert 700 < controller.progress.clock < steps - 10
+    results = compiled(policy, model.dynamics, rows, wind, steps)
+    assert results[POSITION_M2] == pytest.approx(np.mean(squares), rel=5e-3)
 
 
 def test_leaving_the_data_is_a_crash(model, policy):
-    scenarios = calm_scenario(model, (4.0, 0.0, 0.0), 50)
-    narrow = msgspec.structs.replace(
-        model.dynamics, known={**model.dynamics.known, "u_mps": (-3.0, 3.0)}
+    known = {**model.dynamics.known, "u_mps": (-3.0, 3.0)}
+    wide, narrow = (
+        compiled(policy, dynamics, Maneuver(Plan()).rows, (4.0, 0.0, 0.0), 50)
+        for dynamics in (model.dynamics, msgspec.structs.replace(model.dynamics, known=known))
     )
-    assert compiled(policy, model.dynamics, scenarios)[CRASHED] == 0
-    results = compiled(policy, narrow, scenarios)
-    assert (results[CRASHED], results[RETURN] < -CRASH) == (1, True)
+    assert (wide[CRASHED], narrow[CRASHED], narrow[RETURN] < -CRASH) == (0, 1, True)
+
+
+def test_a_policy_that_is_near_to_ringing_fails_and_is_refused(model, policy):
+    assert policy.qualification.passed
+    lateral, *others = policy.network.mixer
+    hot = policy.network._replace(mixer=(tuple(2.3 * share for share in lateral), *others))
+    verdict = Examiner(model, REWARD, np.random.default_rng(0)).qualify(hot)
+    assert any("lateral loop" in failure for failure in verdict.failures)
+    with pytest.raises(InputError, match="failed its qualification"):
+        Setup(msgspec.structs.replace(policy, qualification=verdict)).require_safe("hot.json")
+
+
+def test_a_path_outside_the_envelope_is_refused(policy):
+    Setup(policy, plan=choose("nose-in-circle", speed_mps=3).plan).require_safe("policy.json")
+    with pytest.raises(InputError, match=r"asks for 7\.0 m/s"):
+        Setup(policy, plan=choose("nose-in-circle", speed_mps=7).plan).require_safe("policy.json")
+
+
+def test_the_paper_class_moves_only_the_published_weights(model):
+    paper = train(model, Options(evaluations=1500, policy_class="paper", rounds=1))
+    added = set(Unit._fields) - {*PUBLISHED, "reach", "authority", "velocity"}
+    assert not any(unit[name] for unit in paper.units.values() for name in added)
+    assert all(unit.velocity == -unit.speed for unit in paper.network.units)
+    links = np.array(paper.network.mixer) != 0
+    assert links.astype(int).tolist() == [[1, 0, 0, 1], [0, 1, 0, 1], [0, 0, 1, 0], [0, 0, 1, 1]]
+    assert paper.z_delay_s > 0.1
+
+
+def test_learning_goes_on_from_an_autonomous_flight_and_an_earlier_policy(flight, policy, tmp_path):
+    flown = flight_in(recorded(policy, seed=1), tmp_path / "flight.tlog", Settings())
+    model = identify([flight, flown]).model
+    later = train(model, Options(seed=1, evaluations=200, start=policy, rounds=1))
+    assert [log.name for log in later.origin.logs] == ["piloted.tlog", "flight.tlog"]
+    assert later.qualification.passed
+    assert later.qualification.proofs[0].error_m < 1.2 * policy.qualification.proofs[0].error_m
+
+
+def test_another_aircrafts_policy_is_no_start(model, policy):
+    mixer = {**policy.mixer, "tail": tuple(-share for share in policy.mixer["tail"])}
+    with pytest.raises(InputError, match="cannot fly this model"):
+        train(model, Options(start=msgspec.structs.replace(policy, mixer=mixer)))
+
+
+def test_a_search_that_is_stopped_keeps_its_best(model):
+    seen = []
+    stopped = train(model, Options(), lambda *now: seen.append(now), lambda: len(seen) >= 20)
+    assert (stopped.training.evaluations, stopped.training.mean_return) == seen[-1]
+    assert seen[-1][1] > seen[0][1]

@@ -16,8 +16,8 @@ from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.bench.piloted import piloted_log
 from hil.bench.world import hangar_of
 from hil.identify.model import identify
-from hil.identify.offset import aligned
-from hil.search.helicopter import train
+from hil.identify.offset import aligned, position_lag_s
+from hil.search.train import train
 from hil.validate.held_out import BASELINE
 from hil.validate.response import Hovering
 
@@ -111,6 +111,14 @@ def test_a_velocity_that_is_offset_in_time_is_put_back(flight, lag_steps):
     assert_is_the_r50(model)
 
 
+def test_a_position_that_trails_its_velocity_is_noticed(flight, model):
+    def delay(rows):
+        rows[1:, :3] = rows[:-1, :3]
+
+    assert position_lag_s(changed(flight, delay)) == pytest.approx(STEP_S, abs=0.003)
+    assert model.origin.position_lag_s == pytest.approx(0, abs=0.003)
+
+
 def test_dead_zones_are_found_only_where_they_are(model):
     channels = identify([flown(5, variant=r50.Variant(stock_radio=True))]).model.dynamics.channels
     assert [500 * channel.dead_zone for channel in channels] == pytest.approx(
@@ -135,7 +143,7 @@ def test_a_poor_log_gets_a_verdict_and_no_policy(flight, change, subject):
     model = identify([changed(flight, change)]).model
     assert subject in [problem.subject for problem in model.problems]
     with pytest.raises(InputError):
-        train(model, seed=0)
+        train(model)
 
 
 def test_logs_of_different_settings_do_not_combine(flight):

@@ -5,8 +5,14 @@ import subprocess
 import sys
 
 import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.ardupilot import Mode
+from flightctl.logs.recording import read_recording
+from flightctl.paths.maneuver import Maneuver, choose
+from flightctl.paths.timing import STEADY_S
+from flightctl.safety.events import Event
+from flightctl.state import RATE_HZ, STEP_S
 
 
 @contextlib.contextmanager
@@ -41,3 +47,67 @@ def hover_error_m(vehicle, engage, seconds=60):
     squares = [np.sum((vehicle.truth_ned_m - start_m) ** 2) for _ in vehicle.ticks(seconds)]
     assert vehicle.mode == (Mode.ACRO if engage else Mode.LOITER)
     return float(np.sqrt(np.mean(squares)))
+
+
+class Circle:
+    """The nose-in circle as it is wanted at each step, from the vehicle's present heading."""
+
+    def __init__(self, vehicle, speed_mps):
+        rows = np.array(Maneuver(choose("nose-in-circle", speed_mps=speed_mps).plan).rows)
+        yaw_rad = vehicle.latest["ATTITUDE"].yaw
+        turn = np.array(
+            [
+                [np.cos(yaw_rad), np.sin(yaw_rad), 0],
+                [-np.sin(yaw_rad), np.cos(yaw_rad), 0],
+                [0, 0, 1],
+            ]
+        )
+        self.position, self.velocity, self.acceleration = (
+            rows[:, i : i + 3] @ turn for i in (0, 3, 6)
+        )
+        self.heading, self.turn = yaw_rad + np.arctan2(rows[:, 10], rows[:, 9]), rows[:, 11]
+        self.duration_s = len(rows) * STEP_S
+
+    def error_m(self, vehicle, start_s, start_m):
+        """RMS distance from the wanted position, by the clock, while it goes round."""
+        truths, steps = np.array(vehicle.truths), np.flatnonzero(self.turn)
+        flown = [np.interp(start_s + steps * STEP_S, truths[:, 0], axis) for axis in truths.T[1:]]
+        away = np.transpose(flown) - start_m - self.position[steps]
+        return float(np.sqrt((away**2).sum(axis=1).mean()))
+
+
+def our_circle_error_m(vehicle, folder, policy, speed_mps):
+    with runtime(vehicle, folder, policy, "--maneuver=nose-in-circle", f"--speed={speed_mps}"):
+        vehicle.wait(20)
+        circle, start_m = Circle(vehicle, speed_mps), flip_switch(vehicle)
+        vehicle.wait(circle.duration_s + 4)
+        assert vehicle.mode == Mode.ACRO
+    # The clock starts when the runtime says so. Any later wait of its setpoint counts as error.
+    calls = read_recording((folder / "flight.tlog").read_bytes())[1]
+    text = Event.FIGURE_STARTED.text.encode()
+    call = next(call for call in calls if any(text in frame for frame in call.sent))
+    state = next(
+        f for f in call.received if f.message_id == mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED
+    )
+    return circle.error_m(vehicle, state.decode().time_boot_ms / 1000 + STEP_S - STEADY_S, start_m)
+
+
+def guided_circle_error_m(vehicle, speed_mps):
+    """ArduPilot's own controller, on position, velocity, acceleration and heading targets."""
+    vehicle.change_mode(Mode.GUIDED)
+    vehicle.wait(20)
+    circle, start_s, start_m = Circle(vehicle, speed_mps), vehicle.time_s, vehicle.truth_ned_m
+    here = vehicle.latest["LOCAL_POSITION_NED"]
+    for time_s in vehicle.ticks(circle.duration_s - 0.2):
+        k = round((time_s - start_s) * RATE_HZ)
+        motion = (
+            *circle.position[k] + (here.x, here.y, here.z),
+            *circle.velocity[k],
+            *circle.acceleration[k],
+        )
+        targets = *motion, circle.heading[k], circle.turn[k]
+        frame = mavlink.MAV_FRAME_LOCAL_NED
+        vehicle.send(
+            mavlink.MAVLink_set_position_target_local_ned_message(0, 1, 1, frame, 0, *targets)
+        )
+    return circle.error_m(vehicle, start_s, start_m)

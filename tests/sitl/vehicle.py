@@ -80,6 +80,7 @@ class Vehicle:
         self.radio_us = [1500, 1500, 1000, 1500, 1000, 1000, 1000, 1000]
         self.latest = {}
         self.texts = []
+        self.truths = []  # The time and the true position, at every step.
         self.time_s = 0.0
 
     @property
@@ -123,6 +124,7 @@ class Vehicle:
                 elif message.get_type() == "STATUSTEXT":
                     self.texts.append(message.text)
                 elif message.get_type() == "SIM_STATE":
+                    self.truths.append((self.time_s, *self.truth_ned_m))
                     self._blow()
                     yield self.time_s
 
