@@ -23,7 +23,7 @@ def serve(arguments: Namespace) -> bool:
     from hil.bench.trial import Trial
     from hil.bench.world import World
 
-    plan = choose(arguments.maneuver, arguments.size, arguments.speed).plan
+    plan, _ = choose(arguments.maneuver, arguments.size, arguments.speed)  # `fly` tells the rest.
     trial = Trial(World(*_world(arguments), arguments.seed), plan, arguments.seconds or math.inf)
     with contextlib.ExitStack() as stack:
         if name := arguments.port:

@@ -8,7 +8,7 @@ from pathlib import Path
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.link.ports import open_port
-from flightctl.logs.recording import Recorder, create_log
+from flightctl.logs.recording import Recorder, create_log, save
 from flightctl.paths.maneuver import choose
 from flightctl.runtime import loop
 from flightctl.runtime.background import Background
@@ -26,9 +26,12 @@ def fly(arguments: Namespace) -> bool:
     for notice in notices:
         note(notice)
     setup.require_safe(arguments.policy)
-    numbers = itertools.count()
+    endpoint, recorder = Endpoint(setup), Recorder(setup, time.time())
+    numbers, failures = itertools.count(), itertools.count()
 
     def show(calls: list[Call]) -> None:
+        if disk.error and not next(failures):
+            note(f"{file.name} cannot be written: {disk.error.strerror}. The flight goes on.")
         for call in calls:
             for event in call.events:
                 facts = {"time_s": round(call.now_s, 3), "event": event.name.lower()}
@@ -43,11 +46,13 @@ def fly(arguments: Namespace) -> bool:
         stop_signals() as should_stop,
         open_port(arguments.port, arguments.baud) as port,
         create_log(arguments.log or Path(time.strftime("flight-%Y%m%d-%H%M%S.tlog"))) as file,
-        Background(Recorder(file, setup, time.time()).write, QUEUED_CALLS) as disk,
+        Background[tuple[int, Call]](
+            lambda calls: save(file, recorder.encode(calls)), QUEUED_CALLS
+        ) as disk,
         Background(show, QUEUED_EVENTS) as screen,
     ):
         note(f"Recording to {file.name}. Waiting for the autopilot on {arguments.port}.")
-        loop.run(Endpoint(setup), port, report, should_stop)
+        loop.run(endpoint, port, report, should_stop)
     if disk.error:
         note(f"{file.name} is incomplete: {disk.error.strerror}.")
     return disk.error is None

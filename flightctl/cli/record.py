@@ -1,18 +1,15 @@
 """record. This imports neither NumPy, numba nor `hil`."""
 
 import math
-import os
 import time
 from argparse import Namespace
-from functools import partial
-from typing import BinaryIO
 
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.files import check_output
 from flightctl.link.ardupilot import mode_name
 from flightctl.link.framer import Framer
 from flightctl.link.ports import open_port
-from flightctl.logs.recording import create_log, stamped
+from flightctl.logs.recording import create_log, save, stamped
 from flightctl.runtime import loop, notices
 from flightctl.runtime.background import Background
 from flightctl.runtime.coach import Coach
@@ -30,7 +27,7 @@ def record(arguments: Namespace) -> bool:
         stop_signals() as should_stop,
         open_port(arguments.port, arguments.baud) as port,
         create_log(arguments.output) as file,
-        Background(partial(_save, file), QUEUED_ARRIVALS) as disk,
+        Background[bytes](lambda records: save(file, b"".join(records)), QUEUED_ARRIVALS) as disk,
         Background(_show, QUEUED_LINES) as screen,
     ):
         screen.put(f"Recording {arguments.port} to {file.name}. Stop with Ctrl-C.")
@@ -48,14 +45,6 @@ def record(arguments: Namespace) -> bool:
                 break
     _summarise(arguments, file.name, coach, now_s, disk.error)
     return coach.logbook.card.flown_s > 0 and disk.error is None
-
-
-def _save(file: BinaryIO, records: list[bytes]) -> None:
-    """Past every buffer, since a recording often ends when the battery is pulled."""
-    data = b"".join(records)
-    while data:
-        data = data[os.write(file.fileno(), data) :]
-    os.fsync(file.fileno())
 
 
 def _show(lines: list[str]) -> None:

@@ -6,7 +6,7 @@ Everything is in the path's own axes, and times are in steps from the path's fir
 from typing import NamedTuple
 
 from flightctl.control.setpoint import Heading, Setpoint, heading_error_rad, turned
-from flightctl.maths import Vector, add, dot, scale, sqrt, subtract
+from flightctl.maths import Vector, add, clamp, dot, scale, sqrt, subtract
 from flightctl.model.predict import Table
 from flightctl.paths.geometry import TURN_M
 from flightctl.state import RATE_HZ, STEP_S
@@ -17,6 +17,7 @@ MOST_LEAD_STEPS = 25.0
 PULL_MPS = 0.1  # Where the path is slower than this, the projection follows the clock instead.
 SLACK_S = 0.2  # A moving setpoint may be this much further ahead before it waits.
 PACE_SHARE = 0.1
+LONGEST_Z_DELAY_S = 1.5
 
 
 class Row(NamedTuple):
@@ -29,6 +30,9 @@ class Row(NamedTuple):
     turn_radps: float
     slant: Vector  # The depth gained on slanted legs alone, and its two derivatives.
     progress_m: float
+
+
+POSITION, VELOCITY, ACCELERATION, TURN = slice(0, 3), slice(3, 6), slice(6, 9), 11  # In a flat Row.
 
 
 class Track(NamedTuple):
@@ -81,7 +85,8 @@ def row_at(track: Track, step: float) -> Row:
 def setpoint_of(track: Track, guidance: Guidance, progress: Progress) -> Setpoint:
     now, pace = row_at(track, progress.clock), progress.pace
     coming = row_at(track, progress.clock + PREVIEW_STEPS)
-    late = subtract(row_at(track, progress.clock - guidance.z_delay_s * RATE_HZ).slant, now.slant)
+    delay_steps = clamp(guidance.z_delay_s, LONGEST_Z_DELAY_S) * RATE_HZ
+    late = subtract(row_at(track, progress.clock - delay_steps).slant, now.slant)
     return Setpoint(
         _lowered(now.position_m, late[0]),
         scale(_lowered(now.velocity_mps, late[1]), pace),

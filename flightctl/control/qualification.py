@@ -57,5 +57,5 @@ class Qualification(Part, frozen=True):
             known = ", or ".join(f"({one})" for one in proved if one != Demands()) or "hover alone"
             cause = f"the path asks for {demands}, and this policy is proved for {known}"
             raise InputError(
-                policy_name, cause, "Lower --speed or the path's limits, or raise --size"
+                policy_name, cause, "Fly it more gently, by --speed or the limits in its file"
             )

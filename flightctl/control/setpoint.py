@@ -27,7 +27,8 @@ def heading_error_rad(wanted: Heading, actual: Heading) -> float:
     """Twice the sine of half the turn still to make: the angle while small, and the short way."""
     cosine = wanted[0] * actual[0] + wanted[1] * actual[1]
     sine = wanted[1] * actual[0] - wanted[0] * actual[1]
-    return sine / sqrt(0.5 + 0.5 * cosine + 1e-6)
+    # A sum of squares under the root, since a heading may be a little longer than 1.
+    return 2.0 * sine / sqrt((1.0 + cosine) * (1.0 + cosine) + sine * sine + 1e-12)
 
 
 def turned(heading: Heading, by: Heading) -> Heading:

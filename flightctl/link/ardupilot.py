@@ -67,7 +67,7 @@ def is_armed(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
 
 
 def is_flying(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
-    """ArduCopter reports STANDBY for as long as its landing detector says so."""
+    """ArduCopter reports STANDBY while its landing detector says so, but a failsafe hides that."""
     return is_armed(heartbeat) and heartbeat.system_status != mavlink.MAV_STATE_STANDBY
 
 

@@ -20,6 +20,7 @@ from flightctl.errors import InputError
 
 DEFAULT_BAUD = 921_600
 READ_BYTES = 65_536
+MOST_DATAGRAMS = 256
 REOPEN_S = 0.5
 CONNECT_S = 3.0
 REMEDIES = {
@@ -111,10 +112,9 @@ class DatagramPort(Port):
 
     def _receive(self, channel: Channel) -> bytes:
         data = b""
+        # A backlog is taken at once, so that only its newest state counts.
         with contextlib.suppress(BlockingIOError):
-            for _ in range(
-                256
-            ):  # A backlog is taken at once, so that only its newest state counts.
+            for _ in range(MOST_DATAGRAMS):
                 datagram, self._peer = self._socket.recvfrom(READ_BYTES)
                 data += datagram
         return data

@@ -33,7 +33,7 @@ class Telemetry:
         self.sticks_us: tuple[int, ...] = ()
         self.switch_us = 0
         self.mode = -1
-        self.flying = False
+        self.flying = self.failsafe = False
         self.state_at_s = self.sticks_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
         self.step_ms = 0  # From the state before, by the sender's stamps.
         # These three describe the last update only.
@@ -70,6 +70,7 @@ class Telemetry:
             case mavlink.MAVLINK_MSG_ID_HEARTBEAT:
                 message = frame.decode()
                 self.mode, self.flying = message.custom_mode, ardupilot.is_flying(message)
+                self.failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
                 self.heartbeat_at_s = now_s
             case mavlink.MAVLINK_MSG_ID_COMMAND_ACK:
                 message = frame.decode()

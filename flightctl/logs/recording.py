@@ -6,6 +6,7 @@ by the frames that the call received and those that it sent.
 """
 
 import itertools
+import os
 import struct
 import zlib
 from collections.abc import Iterable, Iterator
@@ -46,30 +47,37 @@ def create_log(path: Path) -> BinaryIO:
                 break
             stem = path.stem if number == 2 else path.stem.rpartition("-")[0]
             path = path.with_stem(f"{stem}-{number}")
-        return path.open("ab")
+        return path.open("ab", buffering=0)
     except OSError as error:
         cause = f"cannot write a log there ({error.strerror})"
         raise InputError(path, cause, "Choose another file") from None
 
 
+def save(file: BinaryIO, data: bytes) -> None:
+    """Past every buffer, since a log often ends when the battery is pulled."""
+    while data:
+        data = data[file.write(data) :]
+    if os.path.isfile(file.name):  # A device or a pipe has nothing to flush to.
+        os.fsync(file.fileno())
+
+
 class Recorder:
-    def __init__(self, file: BinaryIO, setup: Setup, start_unix_s: float) -> None:
-        self._file, self._start_unix_s = file, start_unix_s
+    def __init__(self, setup: Setup, start_unix_s: float) -> None:
+        self._start_unix_s = start_unix_s
         self._packer = Packer(setup.settings.own_system, RECORDER_COMPONENT)
         header = zlib.compress(msgspec.json.encode(Header(VERSION, setup)))
         starts = range(0, len(header), PIECE_BYTES)
         pieces = (self._record(HEADER_PIECE, header[at : at + PIECE_BYTES]) for at in starts)
         self._unwritten = stamped(pieces, start_unix_s)
 
-    def write(self, numbered_calls: Iterable[tuple[int, Call]]) -> None:
-        parts = [self._unwritten]
+    def encode(self, numbered_calls: Iterable[tuple[int, Call]]) -> bytes:
+        """The next part of the log."""
+        parts, self._unwritten = [self._unwritten], b""
         for number, (now_s, stopping, received, sent, _) in numbered_calls:
             record = CALL_LAYOUT.pack(len(received), len(sent), now_s, stopping, number)
             frames = self._record(CALL, record), *(frame.data for frame in received), *sent
             parts.append(stamped(frames, self._start_unix_s + now_s))
-        self._file.write(b"".join(parts))
-        self._file.flush()
-        self._unwritten = b""
+        return b"".join(parts)
 
     def _record(self, kind: int, data: bytes) -> bytes:
         padded = data.ljust(PIECE_BYTES, b"\0")

@@ -8,6 +8,7 @@ from flightctl.maths import Vector, add, scale, subtract
 from flightctl.paths.plan import Leg, Plan
 
 NOTHING = (0.0, 0.0, 0.0)
+SHORTEST_M = 1e-3
 TURN_M = 1.0  # What a radian of heading counts for, wherever a distance must include it.
 
 
@@ -50,10 +51,10 @@ def curves_of(plan: Plan) -> Iterator[Curve]:
             travel_m = math.hypot(arc_m, leg.climb_m)
         else:
             travel_m = math.dist(position_m, _end_m(leg, position_m))
-        length_m = travel_m if travel_m > 1e-3 else TURN_M * abs(math.radians(leg.turn_deg))
-        if length_m or leg.pause_s:
-            curve = Curve(leg, position_m, heading_rad, length_m)
-            position_m, _, _, heading_rad, _ = curve.at(length_m)
+        length_m = travel_m if travel_m > SHORTEST_M else TURN_M * abs(math.radians(leg.turn_deg))
+        if length_m > SHORTEST_M or leg.pause_s or leg.around:
+            curve = Curve(leg, position_m, heading_rad, length_m if length_m > SHORTEST_M else 0.0)
+            position_m, _, _, heading_rad, _ = curve.at(curve.length_m)
             yield curve
 
 

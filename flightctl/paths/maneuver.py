@@ -1,15 +1,18 @@
 """A manoeuvre, ready to fly: found by name or in a file, timed, and measured."""
 
+import functools
 import math
+import os
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
+from flightctl.control.guidance import ACCELERATION, POSITION, TURN, VELOCITY
 from flightctl.errors import InputError
 from flightctl.paths.geometry import curves_of
 from flightctl.paths.mission import read_mission
-from flightctl.paths.plan import Plan
+from flightctl.paths.plan import Leg, Plan
 from flightctl.paths.timing import rows_of, runs_of
 from flightctl.settings import read_toml
 from flightctl.state import RATE_HZ, STEP_S
@@ -51,26 +54,28 @@ class Maneuver:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.rows = rows = rows_of(runs_of(plan))
-        stride = len(rows) // MOST_PLACES + 1
-        margin_m = stride * STEP_S * max(math.hypot(*row[3:5]) for row in rows)
-        depths_m = [row[2] for row in rows]
-        places_m = [(row[0], row[1]) for row in rows[::stride]]
-        self.outline = Outline(places_m, margin_m, -min(depths_m), max(depths_m))
-
-    @property
-    def demands(self) -> Demands:
-        rows = self.rows
         each = (
             (
-                math.hypot(*row[3:6]),
-                abs(row[5]),
-                math.hypot(*row[6:9]),
-                math.dist(row[6:9], earlier[6:9]),
-                abs(math.degrees(row[11])),
+                math.hypot(*row[VELOCITY]),
+                abs(row[VELOCITY][2]),
+                math.hypot(*row[ACCELERATION]),
+                math.dist(row[ACCELERATION], earlier[ACCELERATION]),
+                abs(math.degrees(row[TURN])),
             )
             for row, earlier in zip(rows, [rows[0]] * RATE_HZ + rows, strict=False)
         )
-        return Demands(*map(max, zip(*each, strict=True)))
+        self.demands = Demands(*map(max, zip(*each, strict=True)))
+        stride = len(rows) // MOST_PLACES + 1
+        places_m = [(x, y) for x, y, _ in (row[POSITION] for row in rows[::stride])]
+        depths_m = [row[POSITION][2] for row in rows]
+        margin_m = stride * STEP_S * self.demands.speed_mps
+        self.outline = Outline(places_m, margin_m, -min(depths_m), max(depths_m))
+
+
+@functools.lru_cache(maxsize=1)
+def maneuver_of(plan: Plan) -> Maneuver:
+    """Timed once, for the checks on the ground and then for the flight."""
+    return Maneuver(plan)
 
 
 class Chosen(NamedTuple):
@@ -84,11 +89,17 @@ def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chos
     plan = plan.resized(size)
     if speed_mps:
         plan = at_speed(plan, speed_mps)
+        # The limits in a user's own file are theirs, and stand.
+        plan = _with_room_for_arcs(plan) if name.lower() in FIGURES else plan
     try:
         plan = msgspec.convert(msgspec.to_builtins(plan), Plan)
     except ValueError as error:
         cause = f"at that size and speed it is out of range ({error})"
         raise InputError(name, cause, "Change --size or --speed") from None
+    if name.lower() != "hover" and not any(curve.length_m for curve in curves_of(plan)):
+        raise InputError(name, "this path goes nowhere", "Give it a leg that moves or turns")
+    if any(curve.leg.around and not any(curve.at(0.0).bend) for curve in curves_of(plan)):
+        raise InputError(name, "an arc starts at its own centre", "Fly out to its radius first")
     if (duration_s := sum(run.duration_s for run in runs_of(plan))) > LONGEST_S:
         cause = f"it takes {duration_s / 60:.0f} minutes, and the limit is {LONGEST_S / 60:.0f}"
         raise InputError(name, cause, "Shorten it, or fly it faster")
@@ -96,17 +107,22 @@ def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chos
 
 
 def at_speed(plan: Plan, speed_mps: float) -> Plan:
-    """At this speed on all but its slower legs, with the limits that its arcs then need."""
+    """At this speed, but for the legs that the plan flies slower than its own."""
+
+    def own_mps(leg: Leg) -> float | None:
+        slower = leg.speed_mps and leg.speed_mps < min(plan.speed_mps, speed_mps)
+        return leg.speed_mps if slower else None
+
+    legs = tuple(msgspec.structs.replace(leg, speed_mps=own_mps(leg)) for leg in plan.leg)
+    return msgspec.structs.replace(plan, leg=legs, speed_mps=speed_mps)
+
+
+def _with_room_for_arcs(plan: Plan) -> Plan:
     arcs = [curve.at(0.0) for curve in curves_of(plan) if curve.leg.around]
-    accelerations = (math.hypot(*arc.bend) * speed_mps**2 for arc in arcs)
-    turns_degps = (abs(math.degrees(arc.twist_radpm)) * speed_mps for arc in arcs)
+    accelerations = (math.hypot(*arc.bend) * plan.speed_mps**2 for arc in arcs)
+    turns_degps = (abs(math.degrees(arc.twist_radpm)) * plan.speed_mps for arc in arcs)
     return msgspec.structs.replace(
         plan,
-        leg=tuple(
-            msgspec.structs.replace(leg, speed_mps=leg.speed_mps and min(leg.speed_mps, speed_mps))
-            for leg in plan.leg
-        ),
-        speed_mps=speed_mps,
         acceleration_mps2=max([plan.acceleration_mps2, *accelerations]),
         turn_degps=max([plan.turn_degps, *turns_degps]),
     )
@@ -118,7 +134,7 @@ def _read(name: str) -> tuple[Plan, list[str]]:
         return Plan(), []
     if name.lower() in FIGURES:
         path = Path(__file__).with_name("figures") / f"{name.lower()}.toml"
-    elif not path.exists():
+    elif not os.path.exists(name):
         raise InputError(name, "no such manoeuvre", f"Give hover, {', '.join(FIGURES)}, or a file")
     if path.suffix.lower() in MISSIONS:
         return read_mission(path)

@@ -48,10 +48,16 @@ class Plan(Table, frozen=True):
     def resized(self, size: float) -> "Plan":
         """With the same tilts, so speeds and times grow as the root of the size.
 
-        Climbs get no faster: a helicopter that sinks fast settles into its own downwash.
+        Climbs get no faster, since a helicopter that sinks fast settles into its own downwash. Nor
+        does a smaller path get sharper.
         """
         scaled = self._scaled(size, math.sqrt(size))
-        return msgspec.structs.replace(scaled, climb_mps=min(scaled.climb_mps, self.climb_mps))
+        return msgspec.structs.replace(
+            scaled,
+            climb_mps=min(scaled.climb_mps, self.climb_mps),
+            jerk_mps3=min(scaled.jerk_mps3, self.jerk_mps3),
+            turn_degps=min(scaled.turn_degps, self.turn_degps),
+        )
 
     def slowed(self, times: float) -> "Plan":
         return self._scaled(1.0, times)

@@ -5,7 +5,7 @@ from array import array
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from flightctl.control.guidance import Row
+from flightctl.control.guidance import LONGEST_Z_DELAY_S, Row
 from flightctl.maths import scale
 from flightctl.paths.geometry import TURN_M, Curve, curves_of
 from flightctl.paths.plan import Plan
@@ -14,6 +14,7 @@ from flightctl.state import RATE_HZ, STEP_S
 STEADY_S = 3.0  # Before the first leg.
 WIND_UP = 2.5  # The nose reaches its full rate in this many times what a full tilt takes.
 KINK = 0.02  # Legs that differ by more than this, in direction or twist, have a stop between them.
+KINK_PER_M = 0.001
 SLANT = 0.1  # A leg is slanted where this share of it is level.
 
 
@@ -27,19 +28,15 @@ class Run(NamedTuple):
 
     def at(self, time_s: float) -> tuple[float, float, float]:
         """The distance flown, the speed and its rate of change."""
-        length_m, braking = (
-            self.speed_mps * (self.duration_s - self.ramp_s),
-            time_s > self.duration_s / 2,
-        )
+        length_m = self.speed_mps * (self.duration_s - self.ramp_s)
+        braking = time_s > self.duration_s / 2
         since_s = self.duration_s - time_s if braking else time_s
         phase = math.pi * min(since_s / self.ramp_s, 1.0)
         half_mps = self.speed_mps / 2
         along_m = half_mps * self.ramp_s * (phase - math.sin(phase)) / math.pi
         along_m += self.speed_mps * max(since_s - self.ramp_s, 0.0)
-        speed_mps, change = (
-            half_mps * (1 - math.cos(phase)),
-            half_mps * math.sin(phase) * math.pi / self.ramp_s,
-        )
+        speed_mps = half_mps * (1 - math.cos(phase))
+        change = half_mps * math.sin(phase) * math.pi / self.ramp_s
         return (length_m - along_m, speed_mps, -change) if braking else (along_m, speed_mps, change)
 
 
@@ -57,7 +54,8 @@ def _flows(before: Curve, after: Curve) -> bool:
     a, b = before.at(before.length_m), after.at(0.0)
     kink = math.dist((*a.tangent, TURN_M * a.twist_radpm), (*b.tangent, TURN_M * b.twist_radpm))
     alike = before.leg.speed_mps == after.leg.speed_mps
-    return bool(before.length_m and after.length_m) and alike and kink < KINK
+    # Many slight kinks close together are a bend that the timing would not see.
+    return alike and kink < min(KINK, KINK_PER_M * min(before.length_m, after.length_m))
 
 
 def _timed(plan: Plan, curves: list[Curve]) -> Run:
@@ -117,11 +115,11 @@ def _rows(runs: Sequence[Run]) -> Iterator[Row]:
             x, y, z = (t * change + b * speed**2 for t, b in zip(tangent, bend, strict=True))
             slanted = math.hypot(tangent[0], tangent[1]) > SLANT
             sunk_m = row.slant[0] + slanted * (position[2] - row.position_m[2])
-            heading, slant = (
-                (math.cos(heading_rad), math.sin(heading_rad)),
-                (sunk_m, slanted * velocity[2], slanted * z),
-            )
+            heading = math.cos(heading_rad), math.sin(heading_rad)
+            slant = sunk_m, slanted * velocity[2], slanted * z
             row = Row(
                 position, velocity, (x, y, z), heading, twist * speed, slant, start_m + along_m
             )
             yield row
+    if runs:  # A late height must come to rest too.
+        yield from [row] * round(LONGEST_Z_DELAY_S * RATE_HZ)

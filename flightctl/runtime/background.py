@@ -1,5 +1,6 @@
 """Work that may block, kept out of the loop."""
 
+import errno
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -36,6 +37,8 @@ class Background(Generic[Item]):
         closing = False
         while not closing:
             closing = self._closing.wait(PERIOD_S)
+            if len(self._queue) == self._queue.maxlen:
+                self.error = OSError(errno.ENOBUFS, "writing fell too far behind")
             try:
                 self._consume([self._queue.popleft() for _ in range(len(self._queue))])
             except OSError as error:

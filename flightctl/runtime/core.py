@@ -12,7 +12,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.link import ardupilot
 from flightctl.link.framer import Frame
 from flightctl.link.telemetry import Telemetry
-from flightctl.paths.maneuver import Maneuver
+from flightctl.paths.maneuver import maneuver_of
 from flightctl.paths.placement import Placement
 from flightctl.runtime.engagement import Engagement
 from flightctl.runtime.modes import ModeRequest
@@ -23,6 +23,7 @@ from flightctl.safety.switch import Switch
 
 REPEAT_RELEASE_S = 0.5  # One frame can be lost, and the last command would then stay in force.
 STREAM_FAULTS = {Event.STATE_SILENT, Event.STATE_SLOW, Event.RADIO_SILENT}
+SWITCH_UNSEEN = {Event.RADIO_SILENT, Event.STALLED}
 WANTED_HZ = 45
 
 
@@ -34,12 +35,13 @@ class Output(NamedTuple):
 class FlightCore:
     def __init__(self, setup: Setup) -> None:
         self._policy, self._settings = setup.policy, setup.settings
-        self._maneuver = Maneuver(setup.plan)
+        self._maneuver = maneuver_of(setup.plan)
         self._telemetry = Telemetry(setup.settings)
         self._switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._fallback: ModeRequest | None = None
         self._release_until_s = self._heartbeat_due_s = -math.inf
+        self._called_s = math.inf
         self._heartbeats = 0
         self._told: list[Event] = []
         self.idle = True  # Neither flying nor still handing back.
@@ -51,9 +53,13 @@ class FlightCore:
         faults = monitors.standing_faults(telemetry, now_s)
         if stopping:
             faults.append(Event.STOPPING)
+        # What piled up meanwhile looks fresh, and may hide a move of the switch.
+        if now_s - self._called_s > monitors.STATE_LIFE_S:
+            faults.append(Event.STALLED)
+        self._called_s = now_s
         if self._engagement:
             faults += self._engagement.faults(telemetry)
-        switch_us = None if Event.RADIO_SILENT in faults else telemetry.switch_us
+        switch_us = None if SWITCH_UNSEEN.intersection(faults) else telemetry.switch_us
         out.events.extend(self._switch.update(switch_us, faults))
         if self._switch.engaged:
             self._fly(now_s, out)
@@ -65,20 +71,31 @@ class FlightCore:
         self.idle = not (self._engagement or self._fallback or now_s < self._release_until_s)
         return out
 
-    def release(self) -> mavlink.MAVLink_message:
+    def abandon(self) -> list[mavlink.MAVLink_message]:
+        """The last words of a runtime that is failing, and can wait for no answer."""
+        modes = self._fallback_modes()[:1] if self._engagement else []
+        system = self._settings.autopilot_system
+        return [self._release(), *(ardupilot.request_mode(system, mode) for mode in modes)]
+
+    def _release(self) -> mavlink.MAVLink_message:
         return self._override([ardupilot.RELEASE_US] * 4)
+
+    def _fallback_modes(self) -> list[ardupilot.Mode]:
+        return [ardupilot.Mode[name.upper()] for name in self._settings.fallback_modes]
 
     def _placement(self) -> Placement:
         assert self._telemetry.state is not None  # Or it would be a standing fault.
         return Placement(self._maneuver, self._telemetry.state, self._policy.origin.position_lag_s)
 
     def _objections(self) -> list[Event]:
+        if self._telemetry.failsafe:
+            return [Event.FAILSAFE]
         return [Event.OUTSIDE_FENCE] if self._placement().leaves(self._settings.fence) else []
 
     def _fly(self, now_s: float, out: Output) -> None:
         telemetry = self._telemetry
         if not self._engagement:
-            self._engagement = Engagement(self._policy, self._placement(), now_s)
+            self._engagement = Engagement(self._policy, self._placement(), telemetry.mode, now_s)
             self._fallback, self._release_until_s = None, -math.inf
         if telemetry.fresh and telemetry.state:
             pulses_us, events = self._engagement.step(telemetry.state, telemetry, now_s)
@@ -94,11 +111,10 @@ class FlightCore:
             consequences = {event.consequence for event in out.events}
             flew = self._engagement.mode_request is not None
             if flew and Consequence.RELEASE not in consequences:
-                modes = [ardupilot.Mode[name.upper()] for name in self._settings.fallback_modes]
-                self._fallback = ModeRequest(modes, self._telemetry, now_s)
+                self._fallback = ModeRequest(self._engagement.mode, self._fallback_modes(), now_s)
             self._engagement, self._release_until_s = None, now_s + REPEAT_RELEASE_S
         if now_s < self._release_until_s:
-            out.messages.append(self.release())
+            out.messages.append(self._release())
         self._ask_for_mode(self._fallback, now_s, out)
         if self._fallback and self._fallback.done:
             if self._fallback.failed:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
 from flightctl.link.ardupilot import OUR_COMPONENT
 from flightctl.link.framer import Frame, Framer, Packer
 from flightctl.runtime.core import FlightCore
@@ -24,10 +26,16 @@ class Endpoint:
         self.core = FlightCore(setup)
         self.framer = Framer()
         self._packer = Packer(setup.settings.own_system, OUR_COMPONENT)
+        # Texts are about the aircraft, and so come from one of its components.
+        self._speaker = Packer(setup.settings.autopilot_system, OUR_COMPONENT)
 
     def call(self, frames: list[Frame], now_s: float, stopping: bool = False) -> Call:
         messages, events = self.core.step(frames, now_s, stopping)
-        return Call(now_s, stopping, frames, [self._packer.pack(one) for one in messages], events)
+        return Call(now_s, stopping, frames, list(map(self._pack, messages)), events)
 
-    def release(self) -> bytes:
-        return self._packer.pack(self.core.release())
+    def abandon(self) -> bytes:
+        return b"".join(map(self._pack, self.core.abandon()))
+
+    def _pack(self, message: mavlink.MAVLink_message) -> bytes:
+        is_text = message.get_type() == "STATUSTEXT"
+        return (self._speaker if is_text else self._packer).pack(message)

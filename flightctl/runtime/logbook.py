@@ -12,7 +12,6 @@ from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
 from flightctl.state import LONGEST_BRIDGE_MS, SLOWEST_LOG_HZ, STEP_MS, as_sticks
 
-# Beyond these the log's reader would drop the data, and so the card must not count it.
 RATE_WINDOW_S = 2.0
 
 

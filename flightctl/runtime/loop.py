@@ -35,4 +35,4 @@ def run(
                 return
     finally:
         if not endpoint.core.idle:  # We are failing, and the last command must not outlive us.
-            port.write(endpoint.release())
+            port.write(endpoint.abandon())

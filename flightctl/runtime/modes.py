@@ -5,37 +5,39 @@ from collections.abc import Sequence
 from flightctl.link.ardupilot import Mode
 from flightctl.link.telemetry import Telemetry
 
-RETRY_S, PATIENCE_S = 0.25, 1.2
+RETRY_S, PATIENCE_S = 0.25, 3.0
 
 
 class ModeRequest:
-    """Asks for the first of some modes, and for the next one only when that is refused.
+    """Asks to leave one mode for the first of some others, and for the next if that is refused.
 
-    Silence is no refusal: with only the downlink cut, every request would be obeyed, and the
-    aircraft would end in the last and poorest mode.
+    It asks again only when a later heartbeat shows the old mode. Asking blindly, with the downlink
+    cut, would overrule whatever the pilot chose meanwhile.
     """
 
-    def __init__(self, modes: Sequence[Mode], telemetry: Telemetry, now_s: float) -> None:
-        self._modes = list(modes)
-        self._from_mode = telemetry.mode
-        self._due_s, self._deadline_s = now_s, now_s + PATIENCE_S
-        self._asked = self._accepted = False
-        self.done = not modes
-        self.failed = False
+    def __init__(self, leaving: int, modes: Sequence[Mode], now_s: float) -> None:
+        self._leaving, self._modes = leaving, [mode for mode in modes if mode != leaving]
+        self._deadline_s = now_s + PATIENCE_S
+        self._asked_s: float | None = None
+        self._accepted = self.failed = False
+        self.done = not self._modes
 
     def update(self, telemetry: Telemetry, now_s: float) -> Mode | None:
         """The mode to ask for now, if any."""
         if self.done:
             return None
-        if self._asked and telemetry.mode_accepted is False:
-            del self._modes[0]
-            self._due_s = now_s
-        self._accepted |= self._asked and telemetry.mode_accepted is True
-        if telemetry.mode != self._from_mode or [telemetry.mode] == self._modes[:1]:
-            self.done = True  # By our request, or by the pilot, whom we never overrule.
+        if self._asked_s is not None and not self._due_again(self._asked_s, telemetry, now_s):
+            return None
+        self._asked_s = now_s
+        return self._modes[0]
+
+    def _due_again(self, asked_s: float, telemetry: Telemetry, now_s: float) -> bool:
+        refused = telemetry.mode_accepted is False
+        self._accepted |= telemetry.mode_accepted is True
+        del self._modes[:refused]
+        if telemetry.heartbeat_at_s > asked_s and telemetry.mode != self._leaving:
+            self.done = True  # By our request, or by the pilot.
         elif not self._modes or now_s > self._deadline_s:
-            self.done = self.failed = True
-        elif now_s >= self._due_s and not self._accepted:
-            self._due_s, self._asked = now_s + RETRY_S, True
-            return self._modes[0]
-        return None
+            self.done, self.failed = True, not self._accepted
+        unheard = not self._accepted and telemetry.heartbeat_at_s > asked_s + RETRY_S
+        return not self.done and (refused or unheard)

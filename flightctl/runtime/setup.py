@@ -4,7 +4,7 @@ import msgspec
 
 from flightctl.control.policy import Policy
 from flightctl.errors import InputError
-from flightctl.paths.maneuver import Maneuver
+from flightctl.paths.maneuver import maneuver_of
 from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
 
@@ -19,4 +19,4 @@ class Setup(msgspec.Struct, frozen=True):
         if (autopilot := self.policy.origin.autopilot) != "ardupilot":
             cause = f"it was learned on {autopilot}, and `fly` speaks only to ArduPilot"
             raise InputError(policy_name, cause, "Learn a policy from a log of this aircraft")
-        self.policy.qualification.require(policy_name, Maneuver(self.plan).demands)
+        self.policy.qualification.require(policy_name, maneuver_of(self.plan).demands)

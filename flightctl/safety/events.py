@@ -19,11 +19,11 @@ class Event(Enum):
     FIGURE_DONE = "figure flown: hovering", Consequence.NOTICE
     RELEASED = "released: you have the aircraft", Consequence.WARNING
     REFUSED = "not engaged: lower the switch to try again", Consequence.WARNING
-    NOT_ECHOED = "commands not echoed: check SYSID_MYGCS", Consequence.WARNING
     NO_FALLBACK = "no fallback mode was accepted", Consequence.WARNING
 
     SWITCH_DROPPED = "switch dropped", Consequence.FALL_BACK
     STOPPING = "flightctl is stopping", Consequence.FALL_BACK
+    STALLED = "flightctl stalled", Consequence.FALL_BACK
     STATE_SILENT = "no ATTITUDE and LOCAL_POSITION_NED", Consequence.FALL_BACK
     STATE_SLOW = "state is not at 50 Hz: check the baud rate", Consequence.FALL_BACK
     STATE_JUMPED = "the state estimate jumped", Consequence.FALL_BACK
@@ -34,6 +34,7 @@ class Event(Enum):
     NO_HEARTBEAT = "no heartbeat from the autopilot", Consequence.FALL_BACK
     NOT_FLYING = "the aircraft is disarmed or on the ground", Consequence.RELEASE
     OUTSIDE_FENCE = "from here the path would leave the fence", Consequence.RELEASE
+    FAILSAFE = "the autopilot is in a failsafe", Consequence.RELEASE
     MODE_CHANGED = "the flight mode was changed", Consequence.RELEASE
     MODE_REFUSED = "the autopilot refused the policy's mode", Consequence.RELEASE
     IGNORED = "commands are ignored: check SYSID_MYGCS", Consequence.RELEASE

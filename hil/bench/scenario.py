@@ -1,5 +1,6 @@
 """Scenario files: an aircraft, its weather, what it flies, and what is expected of the runtime."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -52,7 +53,7 @@ class Scenario(Table, frozen=True):
 def read_scenario(name: str) -> Scenario:
     """A TOML file, or the name of a shipped one."""
     paths = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
-    if name not in paths and not Path(name).exists():
+    if name not in paths and not os.path.exists(name):
         raise InputError(
             name, "no such scenario", f"Give a TOML file, or one of {', '.join(paths)}"
         )

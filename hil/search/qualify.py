@@ -1,7 +1,5 @@
 """Proving a policy, on scenarios and models that the search never saw."""
 
-import copy
-
 import numpy as np
 
 from flightctl.arrays import Array
@@ -9,7 +7,6 @@ from flightctl.control.network import Network
 from flightctl.control.qualification import Margins, Proof, Qualification
 from flightctl.model.file import Model
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S
-from hil.compiler.lanes import WIDTH
 from hil.search.courses import Course, courses, is_covered
 from hil.search.scenarios import COUNT, PROVING, STEPS, Draw
 from hil.simulator.layout import Plant, Scenarios, flatten, plant_of
@@ -41,12 +38,11 @@ class Examiner:
         hover, failures = proofs[0], []
         if hover.failures:
             failures.append(f"it lost its hover in {hover.failures} of {hover.flights} flights")
-        for name, (lowest, highest, delay_s) in (
-            (n, (m.lowest_gain, m.highest_gain, m.added_delay_s)) for n, m in margins.items()
-        ):
+        for name, margin in margins.items():
+            lowest, highest = margin.lowest_gain, margin.highest_gain
             if lowest > NEEDED.lowest_gain or highest < NEEDED.highest_gain:
                 failures.append(f"the {name} loop stands only gains from {lowest:g} to {highest:g}")
-            if delay_s < NEEDED.added_delay_s:
+            if (delay_s := margin.added_delay_s) < NEEDED.added_delay_s:
                 failures.append(f"the {name} loop stands only {1000 * delay_s:.0f} ms more delay")
         return Qualification(not failures, failures, margins, proofs)
 
@@ -62,16 +58,7 @@ class Examiner:
 
     def _margins(self, network: Network, control: int) -> Margins:
         """In the same calm hover throughout, one channel's gain is varied, and then its delay."""
-        calm = copy.copy(self._draw)
-        calm.noise = np.ascontiguousarray(
-            np.broadcast_to(
-                calm.noise[:1, :STEPS, :, :1], (*calm.noise[:, :STEPS].shape[:3], WIDTH)
-            )
-        )
-        calm.winds = calm.starts_mps = np.zeros((3, COUNT))
-        calm.trim_errors, calm.gains = np.zeros((4, COUNT)), np.ones((4, COUNT))
-        calm.delay_steps, calm.lags_s = np.ones(COUNT), np.full(COUNT, calm.lags_s.max())
-        calm.rough = np.zeros(COUNT, bool)
+        calm = self._draw.calm()
         calm.gains[control] = GAINS
         drawn, usual = calm.scenarios([self._courses[0]] * COUNT, STEPS), GAINS.tolist().index(1.0)
 

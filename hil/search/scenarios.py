@@ -1,5 +1,6 @@
 """The helicopter's scenarios: the world as it may be, which is wider than the log showed it."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -90,6 +91,16 @@ class Draw:
             ),
         )
         self.noise: Singles = in_blocks(np.concatenate(noises, axis=1))
+
+    def calm(self) -> "Draw":
+        """Scenarios that are all alike: the first one's gusts and noise, and nothing else wrong."""
+        calm = copy.copy(self)
+        calm.noise = in_blocks(self.noise[0, :STEPS, :, :1].repeat(COUNT, axis=2).astype(float))
+        calm.winds = calm.starts_mps = np.zeros((3, COUNT))
+        calm.trim_errors, calm.gains = np.zeros((4, COUNT)), np.ones((4, COUNT))
+        calm.delay_steps, calm.lags_s = np.ones(COUNT), np.full(COUNT, self.lags_s.max())
+        calm.rough = np.zeros(COUNT, bool)
+        return calm
 
     def wind_on(self, course: Course) -> float:
         """A course that is faster than usual takes that much less wind, to stay within the data."""

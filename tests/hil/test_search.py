@@ -92,6 +92,8 @@ def test_a_policy_that_is_near_to_ringing_fails_and_is_refused(model, policy):
 
 def test_a_path_outside_the_envelope_is_refused(policy):
     Setup(policy, plan=choose("nose-in-circle", speed_mps=3).plan).require_safe("policy.json")
+    for size in 0.3, 0.9, 2.0:
+        Setup(policy, plan=choose("triangle", size).plan).require_safe("policy.json")
     with pytest.raises(InputError, match=r"asks for 7\.0 m/s"):
         Setup(policy, plan=choose("nose-in-circle", speed_mps=7).plan).require_safe("policy.json")
 

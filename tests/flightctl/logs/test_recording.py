@@ -1,5 +1,3 @@
-import io
-
 from pymavlink import mavutil
 
 from flightctl.logs.recording import Recorder, create_log, read_recording
@@ -14,12 +12,10 @@ from hil.bench.world import World, hangar_of
 
 
 def recorded(policy, seed):
-    file = io.BytesIO()
     setup = Setup(policy, plan=Plan((Leg(to=(1, 0, 1), turn_deg=20),)))
     trial = Trial(World(hangar_of(REFERENCE), WINDY, seed), setup.plan)
     calls = lockstep(trial, Endpoint(setup))
-    Recorder(file, setup, 1.8e9).write(enumerate(calls))
-    return file.getvalue()
+    return Recorder(setup, 1.8e9).encode(enumerate(calls))
 
 
 def differences(log):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from flightctl.errors import InputError
 from flightctl.paths.maneuver import FIGURES, Maneuver, choose
 from flightctl.paths.plan import Leg, Plan
-from flightctl.paths.timing import runs_of
+from flightctl.paths.timing import STEADY_S, runs_of
 from flightctl.state import STEP_S
 from hil.bench.score import ideal_path
 
@@ -103,6 +103,8 @@ def test_legs_that_flow_into_each_other_have_no_stop():
         ("leg = [{ to = [1, 2] }]", "length 3"),
         ("leg = [{ to = [1, 2, 3], pause_s = 1 }]", "a leg is one of"),
         ("leg = [{ around = [0, 5] }]", "arc_deg"),
+        ("leg = [{ turn_deg = 1e-200 }]", "goes nowhere"),
+        ("leg = [{ around = [0, 0], arc_deg = 90 }, { to = [1, 0, 0] }]", "own centre"),
         ("leg = [{ too = [1, 2, 3] }]", "too"),
         ("leg = [{ to = [nan, 0, 0] }]", "valid path"),
         ("speed_mps = 0.1\nleg = [{ to = [9000, 0, 0] }]", "limit is 30"),
@@ -116,4 +118,18 @@ def test_a_wrong_path_is_named(tmp_path, text, cause):
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_figure_leaves_time_to_spare(name):
-    assert len(Maneuver(choose(name).plan).rows) * STEP_S < 48
+    assert STEADY_S + sum(run.duration_s for run in runs_of(choose(name).plan)) < 48
+
+
+def test_a_bend_made_of_short_lines_hides_no_acceleration():
+    corners = ((2 * math.sin(a), 2 - 2 * math.cos(a), 0) for a in np.radians(range(1, 90)))
+    rows = np.array(Maneuver(Plan(tuple(Leg(to=to) for to in corners), speed_mps=5)).rows)
+    assert np.linalg.norm(np.diff(rows[:, 3:6], axis=0), axis=1).max() / STEP_S < 1.9
+
+
+def test_speed_leaves_a_users_limits_and_slow_legs_alone(tmp_path):
+    legs = "{ to = [5, 0, 0], speed_mps = 2.6 }, { around = [5, 1], arc_deg = 90, speed_mps = 0.5 }"
+    (tmp_path / "mine.toml").write_text(f"acceleration_mps2 = 0.5\nleg = [{legs}]")
+    plan = choose(str(tmp_path / "mine.toml"), speed_mps=4).plan
+    assert (plan.acceleration_mps2, plan.speed_mps) == (0.5, 4)
+    assert [leg.speed_mps for leg in plan.leg] == [None, 0.5]

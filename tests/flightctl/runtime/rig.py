@@ -22,6 +22,7 @@ class Rig:
             {ACRO, ALT_HOLD, LOITER},
             True,
         )
+        self.failsafe = False
         self.stamp_ms, self.now_s = start_ms, 0.0
         self.overrides, self.modes_asked, self.events = [], [], []
         self._replies, self._held = [], None
@@ -33,6 +34,7 @@ class Rig:
             self.stamp_ms, self.now_s = self.stamp_ms + 20, self.now_s + 0.02
             channels_us = [*(self._held or self.pilot_us), 1000, 1000, self.switch_us]
             beat = heartbeat(self.mode, landed=self.landed)
+            beat.system_status += self.failsafe
             messages = [*self._replies, beat, *sample(self.stamp_ms, self.row, channels_us)]
             self._replies = []
             frames = [] if silent else frames_of(*messages, system=system)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from flightctl.control.controller import Controller
 from flightctl.paths.plan import Leg, Plan
 from flightctl.safety.events import Event
 from tests.flightctl.runtime.rig import ACRO, ALT_HOLD, LOITER, RELEASE, Rig
@@ -97,7 +98,7 @@ def test_the_pilots_choice_of_mode_stands(policy):
 def test_the_policys_mode_is_asked_for_only_once_we_have_the_sticks(policy):
     rig = Rig(policy, mode=LOITER)
     rig.echoes = False
-    assert rig.engage()[-1] == RELEASE
+    assert (rig.engage() + rig.run(10))[-1] == RELEASE
     assert (rig.modes_asked, Event.IGNORED in rig.events) == ([], True)
     rig.echoes = True
     assert RELEASE not in rig.engage()
@@ -122,6 +123,71 @@ def test_a_path_that_would_leave_the_fence_is_not_begun(policy):
     rig = Rig(policy, plan=Plan((Leg(to=(0, 0, -9)),)))
     assert rig.engage() == []
     assert rig.events[-2:] == [Event.OUTSIDE_FENCE, Event.REFUSED]
+
+
+def test_nothing_engages_in_a_failsafe(policy):
+    rig = Rig(policy)
+    rig.failsafe = True
+    assert rig.engage() == []
+    assert rig.events[-2:] == [Event.FAILSAFE, Event.REFUSED]
+
+
+def switched_on(policy, mode):
+    rig = Rig(policy, mode=mode)
+    rig.run(50)
+    rig.switch_us = 2000
+    return rig
+
+
+def test_a_mode_that_we_changed_unseen_is_changed_back(policy):
+    rig = switched_on(policy, LOITER)
+    rig.run(2)
+    assert rig.mode == ACRO
+    rig.run(15, silent=True)
+    assert rig.mode == LOITER
+
+
+def test_a_mode_chosen_while_we_take_the_sticks_stands(policy):
+    rig = switched_on(policy, LOITER)
+    rig.run(1)
+    rig.mode = ALT_HOLD
+    assert set(rig.run(50)) == {RELEASE}
+    assert rig.modes_asked == []
+
+
+def test_the_fallback_is_asked_for_again_only_when_we_can_see_that_it_is_needed(policy):
+    rig = Rig(policy)
+    rig.engage()
+    rig.run(75, silent=True)
+    assert rig.modes_asked == [LOITER]
+    rig.mode, rig._replies = ACRO, []  # The request was lost.
+    rig.run(5)
+    assert rig.modes_asked == [LOITER, LOITER]
+
+
+def test_a_stall_ends_the_engagement(policy):
+    rig = Rig(policy)
+    rig.engage()
+    rig.now_s += 3
+    assert set(rig.run(100)) == {RELEASE}
+
+
+def test_a_spin_in_a_pirouette_is_flown_through(policy):
+    rig = Rig(policy, plan=Plan((Leg(turn_deg=720),)))
+    rig.engage()
+    rig.run(200)
+    rig.row[11] = -0.7
+    for _ in range(1000):
+        rig.row[5] -= 0.014
+        assert RELEASE not in rig.run(1)
+
+
+def test_a_policy_that_raises_hands_back(policy, monkeypatch):
+    rig = Rig(policy)
+    rig.engage()
+    monkeypatch.setattr(Controller, "step", lambda *_: 1 / 0)
+    assert rig.run(1) == [RELEASE]
+    assert rig.modes_asked == [LOITER]
 
 
 def test_a_policy_that_overflows_hands_back(policy):
