@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from flightctl.cli.terminal import emit, progress, stop_signals
+from flightctl.cli.terminal import emit, note, progress, stop_signals
 from flightctl.control.policy import Policy, read_policy
 from flightctl.files import check_output, write_atomically, write_stored
 from flightctl.logs.read import read_flight
@@ -58,7 +58,10 @@ def trained(model: Model, options: "Options") -> Policy:
     from hil.search.train import train
 
     with stop_signals() as should_stop, progress("Training", options.evaluations) as show:
-        return train(model, options, lambda done, _: show(done), should_stop)
+        policy = train(model, options, lambda done, _: show(done), should_stop)
+        if should_stop():
+            note(f"Stopped early, after {policy.training.evaluations} evaluations.")
+        return policy
 
 
 def _start(arguments: Namespace) -> Policy | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from flightctl.arrays import Array, Mask
 from flightctl.errors import InputError
@@ -93,7 +94,9 @@ def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:
     rest is known by its collective, which is far from the one that carries the aircraft.
     """
     rows = stretch.rows
-    still: Mask = np.abs(rows[:, VELOCITY.start : RATES.stop]).max(axis=1) < 0.2
+    # A turning rotor shakes the gyros on the ground too.
+    motion = uniform_filter1d(rows[:, VELOCITY.start : RATES.stop], RATE_HZ // 2, axis=0)
+    still: Mask = np.abs(motion).max(axis=1) < 0.2
     if still.all():
         return still
     unloaded = np.abs(rows[:, COLLECTIVE] - np.median(rows[~still, COLLECTIVE])) > 0.2

@@ -18,7 +18,7 @@ from hil.identify.structure import Fitted
 AIRSPEED = np.s_[1:4]
 BLOCK_STEPS = 25
 LEFT_OUT_S = 16.0
-BANDWIDTHS_MPS = (math.inf, 8.0, 4.0, 2.0, 1.0)
+BANDWIDTHS_MPS = (math.inf, 8.0, 4.0, 2.0)
 # Every sample keeps this weight, so that where data thins out the fit tends to the global one.
 LEAST_WEIGHT = 0.02
 WORTH_NARROWING = 0.005  # The least gain in the summed log error.

@@ -40,9 +40,13 @@ class Helicopter:
         full = guess(self._feel, look_aheads_s)
         return as_published(full) if self._published else full
 
-    def draw(self, random: np.random.Generator) -> Scenarios:
+    def draw(
+        self, random: np.random.Generator, conditions: scenarios.Conditions = scenarios.TRAINING
+    ) -> Scenarios:
         hover = courses.courses()["hover"]
-        return scenarios.for_training(self._model, self.power, hover, self.courses, random)
+        return scenarios.for_training(
+            self._model, self.power, hover, self.courses, conditions, random
+        )
 
     def start_from(self, first: Guess, network: Network | None = None) -> None:
         """Put the search's origin at this guess, or at a network that was trained from it."""

@@ -1,5 +1,7 @@
 """Proving a policy, on scenarios and models that the search never saw."""
 
+from functools import partial
+
 import numpy as np
 
 from flightctl.arrays import Array
@@ -11,13 +13,21 @@ from hil.search.courses import Course, courses, is_covered
 from hil.search.scenarios import COUNT, PROVING, STEPS, Draw
 from hil.simulator.layout import Plant, Scenarios, flatten, plant_of
 from hil.simulator.reward import Reward
-from hil.simulator.rollout import CRASHED, POSITION_M2, STICK_CHANGE2, UNFINISHED, rollouts
+from hil.simulator.rollout import (
+    CRASHED,
+    HEADING_RAD2,
+    POSITION_M2,
+    STICK_CHANGE2,
+    UNFINISHED,
+    rollouts,
+)
 
 TOLERANCE_M = 0.5  # RMS, for any one flight at size 1.
+TOLERANCE_RAD = 0.2
 PATIENCE = 1.25  # A figure may take this much longer than its timing, and the start may take:
 START_STEPS = 8 * RATE_HZ
 GAINS = np.round(1.1 ** np.arange(-14, COUNT - 14), 2)
-LONGEST_DELAY_STEPS = 10
+MOST_ADDED_STEPS = 10
 RINGING = 2.5  # Times the usual stick activity or error.
 NEEDED = Margins(lowest_gain=0.7, highest_gain=1.3, added_delay_s=0.04)
 
@@ -31,6 +41,7 @@ class Examiner:
         self._plant, self._refits = plant_of(model.dynamics), list(map(plant_of, model.refitted))
         steps = max(map(_steps_for, self._courses))
         self._draw = Draw(model, np.array(reward.power), PROVING, steps, random)
+        self._draws = [self._draw.redealt(random) for _ in self._refits]
 
     def qualify(self, network: Network) -> Qualification:
         proofs = [self.prove(network, course) for course in self._courses]
@@ -47,11 +58,12 @@ class Examiner:
         return Qualification(not failures, failures, margins, proofs)
 
     def prove(self, network: Network, course: Course) -> Proof:
-        drawn = self._draw.scenarios([course] * COUNT, _steps_for(course))
-        results = np.hstack([self._fly(network, plant, drawn) for plant in self._refits])
+        drawn = (draw.scenarios([course] * COUNT, _steps_for(course)) for draw in self._draws)
+        results = np.hstack(list(map(partial(self._fly, network), self._refits, drawn)))
         errors_m = np.sqrt(results[POSITION_M2])
         # Wander grows with an aircraft as its speeds do.
         strayed = errors_m > max(TOLERANCE_M * course.size**0.5, network.leash_m / 2)
+        strayed |= results[HEADING_RAD2] > TOLERANCE_RAD**2
         failed = strayed | (results[CRASHED] > 0) | (results[UNFINISHED] > 0)
         wind_mps, error_m = round(self._draw.wind_on(course), 1), float(np.median(errors_m))
         return Proof(course.name, course.demands, wind_mps, len(failed), int(failed.sum()), error_m)
@@ -68,12 +80,12 @@ class Examiner:
 
         by_gain = delayed(0)
         by_delay = np.column_stack(
-            [delayed(steps)[:, usual] for steps in range(LONGEST_DELAY_STEPS + 1)]
+            [delayed(steps)[:, usual] for steps in range(MOST_ADDED_STEPS + 1)]
         )
 
         def steady_for(results: Array) -> int:
             """The index of the last one before the first that rings."""
-            squares = results[[POSITION_M2, STICK_CHANGE2]]
+            squares = results[[POSITION_M2, HEADING_RAD2, STICK_CHANGE2]]
             rings = (squares > RINGING**2 * squares[:, :1]).any(axis=0) | (results[CRASHED] > 0)
             return max(int(np.append(rings, True).argmax()) - 1, 0)
 

@@ -14,6 +14,7 @@ from flightctl.paths.timing import STEADY_S
 from flightctl.state import RATE_HZ
 from hil.aircraft.base import CALM
 from hil.aircraft.noise import GUST_AXES, GUST_TIME_S, SENSOR_SIGMA, SENSOR_TIME_S, gauss_markov
+from hil.compiler.lanes import WIDTH
 from hil.identify.noise import NoiseSource
 from hil.search.courses import Course
 from hil.simulator.layout import LINK_TAPS, Scenarios, Singles, in_blocks
@@ -22,6 +23,7 @@ COUNT, DURATION_S = 30, 35.0
 STEPS = round(DURATION_S * RATE_HZ)
 GUSTS_MPS = 0.4, 1.5
 TRIM_ERROR = 0.02
+SENSOR_SHARE = 0.3  # The model's noise holds the log's own sensor error. This much comes on top.
 ROUGH_STARTS, ROUGH_SETTLE_S = 6, 8.0
 # Loops ring first at the longest delay with these gains, 1 being the highest and 0 the lowest.
 CORNERS = {
@@ -44,6 +46,7 @@ class Conditions(NamedTuple):
 
 # A search goes to the edge of what it is shown, so it is shown more than the policy must stand.
 TRAINING = Conditions((0.62, 1.45), (0.5, 3.2), 8.0, 3.5)
+RETRAINING = Conditions((0.55, 1.6), (0.5, 3.5), 8.0, 4.0)
 PROVING = Conditions((0.7, 1.3), (1.0, 3.0), 8.0, 2.5)
 
 
@@ -87,10 +90,24 @@ class Draw:
             ),
             NoiseSource(model.noise, COUNT, random).draw(steps).transpose(0, 2, 1),
             gauss_markov(
-                random, np.outer(SENSOR_SIGMA, np.ones(COUNT)), SENSOR_TIME_S[:, None], steps
+                random,
+                np.outer(SENSOR_SIGMA, np.full(COUNT, SENSOR_SHARE)),
+                SENSOR_TIME_S[:, None],
+                steps,
             ),
         )
         self.noise: Singles = in_blocks(np.concatenate(noises, axis=1))
+
+    def redealt(self, random: np.random.Generator) -> "Draw":
+        """The same numbers in other company: each gain meets another wind, and other gusts."""
+        other = copy.copy(self)
+        other.winds = self.winds[:, random.permutation(COUNT)]
+        other.noise = np.roll(self.noise, random.integers(1, WIDTH), axis=3)
+        other.gains = self.gains.copy()
+        other.gains[:, max(CORNERS) + 1 :] = random.permuted(
+            self.gains[:, max(CORNERS) + 1 :], axis=1
+        )
+        return other
 
     def calm(self) -> "Draw":
         """Scenarios that are all alike: the first one's gusts and noise, and nothing else wrong."""
@@ -127,9 +144,14 @@ class Draw:
 
 
 def for_training(
-    model: Model, power: Array, hover: Course, others: Sequence[Course], random: np.random.Generator
+    model: Model,
+    power: Array,
+    hover: Course,
+    others: Sequence[Course],
+    conditions: Conditions,
+    random: np.random.Generator,
 ) -> Scenarios:
-    draw = Draw(model, power, TRAINING, STEPS, random)
+    draw = Draw(model, power, conditions, STEPS, random)
     # On a figure a wrong gain spoils the feed-forward, which no weight can put right.
     draw.gains[:, HOVERS:] **= 0.5
     return draw.scenarios(

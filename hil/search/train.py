@@ -13,6 +13,7 @@ from hil.search.courses import courses
 from hil.search.helicopter import Helicopter
 from hil.search.pegasus import Progress, search
 from hil.search.qualify import Examiner
+from hil.search.scenarios import RETRAINING
 from hil.simulator.layout import flatten, unflatten
 
 LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
@@ -34,9 +35,9 @@ def train(
     progress: Progress | None = None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> Policy:
-    logs = ", ".join(log.name for log in model.origin.logs)
-    for problem in model.problems:
-        raise InputError(logs, problem.cause, problem.remedy)
+    if model.problems:
+        logs = ", ".join(log.name for log in model.origin.logs)
+        raise InputError(logs, model.problems[0].cause, model.problems[0].remedy)
     random = np.random.default_rng(options.seed)
     task = Helicopter(model, random, published=options.policy_class == "paper")
     if options.start:
@@ -52,8 +53,8 @@ def train_on(
     progress: Progress | None = None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> Policy:
-    """A policy that fails on what it was trained for gets a shorter search on new scenarios."""
-    trained, spent = {course.name for course in task.courses}, 0
+    """A policy that fails on what it was trained for gets a shorter search on harsher scenarios."""
+    wanted, spent, rounds = {"hover", task.courses[0].name}, 0, []
     for attempt in range(options.rounds):
         evaluations = options.evaluations // (2 if attempt else 1)
         best = search(
@@ -69,11 +70,13 @@ def train_on(
         examiner = Examiner(model, task.reward, random)
         proved = _with_slack(network, examiner)
         verdict = examiner.qualify(proved)
-        lacking = [p for p in verdict.proofs[:2] if p.failures and p.course in trained]
-        if (verdict.passed and not lacking) or should_stop():
+        lost = sum(proof.failures for proof in verdict.proofs if proof.course in wanted)
+        rounds.append(((not verdict.passed, lost), proved, verdict, best))
+        if (verdict.passed and not lost) or should_stop():
             break
         task.start_from(task.first, network)
-        task.scenarios = task.draw(random)
+        task.scenarios = task.draw(random, RETRAINING)
+    _, proved, verdict, best = min(rounds, key=lambda one: one[0])
     training = Training(
         options.policy_class,
         options.optimiser,

@@ -10,7 +10,7 @@ from flightctl.state import State, Sticks
 
 DISCOUNT = 0.9995
 POSITION_M, VELOCITY_MPS, HEADING_RAD = 0.05, 0.3, 0.03
-STICK, STICK_CHANGE = 0.5, 0.035  # Of a stick with the usual power.
+STICK, STICK_CHANGE = 0.5, 0.045  # Of a stick with the usual power.
 PROGRESS_PER_M = 200.0
 SETTLING = 0.003  # How much a step counts while the aircraft recovers from its start.
 # Beyond these a recovery is violent, and a slightly larger upset would be lost.

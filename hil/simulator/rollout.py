@@ -56,7 +56,7 @@ from hil.simulator.reward import (
 )
 
 # What a rollout reports: the return, two flags, and mean squares after the time to settle.
-RETURN, CRASHED, UNFINISHED, POSITION_M2, STICK_CHANGE2 = range(5)
+RETURN, CRASHED, UNFINISHED, POSITION_M2, HEADING_RAD2, STICK_CHANGE2 = range(6)
 RING = 32  # Steps of sticks that are on their way: more than the longest delay and the link's.
 ENVELOPE_SIZE = len(ENVELOPE)
 
@@ -116,7 +116,7 @@ def _fly(
     lags, before = settled_lags(rest, trim), trim
     late, lag_s = state.velocity_ned_mps, load(scenario, VELOCITY_LAG_S)
     ring = np.zeros((4 * RING, WIDTH), np.float32)
-    total = position = changes = counted = passed_m = zero
+    total = position = heading = changes = counted = passed_m = zero
     alive, discount = 1.0 + zero, 1.0
     for step in range(len(noise)):
         now = noise[step]
@@ -143,6 +143,7 @@ def _fly(
         cost = flying * min(LOST_COST, cost) + (1.0 - flying) * LOST_COST + (alive - flying) * CRASH
         total -= discount * cost
         position += counts * min(LOST_COST, offsets.off_path_m2)
+        heading += counts * min(LOST_COST, offsets.off_heading_rad2)
         changes += counts * min(LOST_COST, change)
         counted += counts
         alive, before, passed_m, discount = flying, sticks, offsets.progress_m, discount * DISCOUNT
@@ -150,7 +151,14 @@ def _fly(
         lags = next_lags(lags, plant.shares, state.rates_body_radps, felt)
         state = advance_noisily(state, rotation, body, four(now, NOISE) + four(now, NOISE + 4))
     counted = max(counted, 1.0)
-    return total, 1.0 - alive, progress.clock < track.last, position / counted, changes / counted
+    return (
+        total,
+        1.0 - alive,
+        progress.clock < track.last,
+        position / counted,
+        heading / counted,
+        changes / counted,
+    )
 
 
 @kernel

@@ -33,7 +33,7 @@ def report(findings: Findings) -> str:
     limits = verdict.LEAST_MOVEMENT, verdict.MOST_UNCERTAINTY, verdict.LEAST_CORRELATION
     sticks = [
         (c, f"{UNIT_US * m:.1f} µs", f"{u:.1%}", f"{r:.2f}")
-        for c, m, u, r in zip(CONTROLS, *evidence, strict=True)
+        for c, m, _, u, r in zip(CONTROLS, *evidence, strict=True)
     ]
     sticks.append(
         (

@@ -17,6 +17,7 @@ from hil.validate.response import Hovering
 ENOUGH_S = 60.0
 MOVE_STEPS = 10
 LEAST_MOVEMENT = 0.02  # 10 µs: below a stock dead zone, and no more than a pilot's corrections.
+LEAST_ANSWER, LIVELY_ANSWER = 0.003, 0.1
 MOST_UNCERTAINTY = 0.15
 LEAST_CORRELATION = 0.6
 LOOP_RADPS = np.array([2.0, 4.0, 8.0])  # Where a policy's loops close.
@@ -28,6 +29,7 @@ class Evidence(NamedTuple):
     """For each stick."""
 
     movement: Array  # The RMS of its change over 0.2 s.
+    answer: Array  # The RMS motion that this gives its own axis, in rad/s or m/s.
     uncertainty: Array  # The refits' relative spread, in its own axis's response.
     correlation: Array  # Of that axis's forecasts with held-out flight.
 
@@ -42,7 +44,9 @@ def evidence_of(
     others = (msgspec.structs.replace(dynamics, coefficients=refit) for refit in refits)
     own, *responses = (Hovering(one).responses(LOOP_RADPS) for one in (dynamics, *others))
     spread = np.abs(np.array(responses) - own) / (np.abs(own) + 1e-9)
-    return Evidence(movement, np.sqrt((spread**2).mean(axis=(0, 1))), correlation)
+    return Evidence(
+        movement, movement * np.abs(own[1]), np.sqrt((spread**2).mean(axis=(0, 1))), correlation
+    )
 
 
 def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> list[Problem]:
@@ -59,6 +63,10 @@ def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> lis
         if weakness := _weakness(control, *figures):
             remedy = f"Fly slow-to-fast sweeps and doublets on the {control} stick, for 30 s"
             problems.append(Problem(control, weakness, remedy))
+    unexplained = (evidence.correlation < LEAST_CORRELATION) & (evidence.movement > LEAST_MOVEMENT)
+    if unexplained.sum() >= 3 and not any(channel.delay_steps for channel in dynamics.channels):
+        cause = "the motion seems to come before the sticks, as if they were logged late"
+        problems.append(Problem("timing", cause, "Check that all columns share one clock"))
     tilt_rad = np.hypot(dynamics.hover_roll_rad, dynamics.hover_pitch_rad)
     if not problems and (
         tilt_rad > MOST_HOVER_TILT_RAD or max(map(abs, dynamics.trim)) > FARTHEST_TRIM
@@ -72,11 +80,16 @@ def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> lis
     return problems
 
 
-def _weakness(control: str, movement: float, uncertainty: float, correlation: float) -> str | None:
-    if movement < LEAST_MOVEMENT:
+def _weakness(
+    control: str, movement: float, answer: float, uncertainty: float, correlation: float
+) -> str | None:
+    # A lively aircraft needs less stick, down to what the radio can still resolve.
+    if movement < LEAST_MOVEMENT / (2 if answer > LIVELY_ANSWER else 1):
         moved_us = int(10 * UNIT_US * movement) / 10
         figures = f"{moved_us} µs in 0.2 s, of {UNIT_US * LEAST_MOVEMENT:.0f} needed"
         return f"the {control} stick was barely moved ({figures})"
+    if answer < LEAST_ANSWER:
+        return f"the aircraft does not answer the {control} stick, or that axis was not logged"
     if uncertainty > MOST_UNCERTAINTY:
         return f"the response to the {control} stick is known only to within {uncertainty:.0%}"
     if correlation < LEAST_CORRELATION:

@@ -18,6 +18,7 @@ MOVES = (
     ("sinks", "climbs", "m"),
     ("turns right", "turns left", "°"),
 )
+LEVELS_ITSELF = 0.35  # What is left of a tilt after half a second.
 NUDGE_US, NUDGE_STEPS = 100, 25
 
 
@@ -32,7 +33,14 @@ def sentence(problem: Problem) -> str:
 
 
 def logs(model: Model) -> list[str]:
-    return [_log(source, model.origin.mode) for source in model.origin.logs]
+    lines = [_log(source, model.origin.mode) for source in model.origin.logs]
+    kept = feel_of(lambda: Learned(model)).to_tilt[NUDGE_STEPS]
+    if model.origin.mode == "ACRO" and not model.problems and kept.max() < LEVELS_ITSELF:
+        lines.append(
+            "CHECK THE MODE: it levels itself as in STABILIZE, and `fly` will ask for ACRO. "
+            'For a CSV log, set mode = "stabilize" under [csv] in the --config file.'
+        )
+    return lines
 
 
 def aircraft(model: Model) -> list[str]:

@@ -90,6 +90,11 @@ def test_a_policy_that_is_near_to_ringing_fails_and_is_refused(model, policy):
         Setup(msgspec.structs.replace(policy, qualification=verdict)).require_safe("hot.json")
 
 
+def test_a_policy_that_cannot_hold_its_heading_fails(model, policy):
+    loose = policy.network._replace(mixer=(*policy.network.mixer[:3], (0.0,) * 4))
+    assert not Examiner(model, REWARD, np.random.default_rng(0)).qualify(loose).passed
+
+
 def test_a_path_outside_the_envelope_is_refused(policy):
     Setup(policy, plan=choose("nose-in-circle", speed_mps=3).plan).require_safe("policy.json")
     for size in 0.3, 0.9, 2.0:

@@ -134,11 +134,18 @@ def hold_sticks(rows):
     rows[:, STICKS] = rows[np.arange(len(rows)) // 5 * 5, STICKS]
 
 
+def lose_height(rows):
+    rows[:, 2], rows[:, 8] = -15.0, 0.0
+
+
 def freeze_tail(rows):
     rows[:, 15] = 0.06
 
 
-@pytest.mark.parametrize(("change", "subject"), [(hold_sticks, "sticks"), (freeze_tail, "tail")])
+@pytest.mark.parametrize(
+    ("change", "subject"),
+    [(hold_sticks, "sticks"), (freeze_tail, "tail"), (lose_height, "collective")],
+)
 def test_a_poor_log_gets_a_verdict_and_no_policy(flight, change, subject):
     model = identify([changed(flight, change)]).model
     assert subject in [problem.subject for problem in model.problems]
