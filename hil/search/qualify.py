@@ -24,6 +24,7 @@ from hil.simulator.rollout import (
 
 TOLERANCE_M = 0.5  # RMS, for any one flight at size 1.
 TOLERANCE_RAD = 0.2
+WIND_SHARES = 1.0, 0.8, 0.65
 PATIENCE = 1.25  # A figure may take this much longer than its timing, and the start may take:
 START_STEPS = 8 * RATE_HZ
 GAINS = np.round(1.1 ** np.arange(-14, COUNT - 14), 2)
@@ -58,14 +59,22 @@ class Examiner:
         return Qualification(not failures, failures, margins, proofs)
 
     def prove(self, network: Network, course: Course) -> Proof:
-        drawn = (draw.scenarios([course] * COUNT, _steps_for(course)) for draw in self._draws)
+        """In the strongest wind that it stands, since an aircraft may run out of stick."""
+        for share in WIND_SHARES:
+            proof = self._prove_in(network, course, [draw.eased(share) for draw in self._draws])
+            if not proof.failures:
+                break
+        return proof
+
+    def _prove_in(self, network: Network, course: Course, draws: list[Draw]) -> Proof:
+        drawn = (draw.scenarios([course] * COUNT, _steps_for(course)) for draw in draws)
         results = np.hstack(list(map(partial(self._fly, network), self._refits, drawn)))
         errors_m = np.sqrt(results[POSITION_M2])
         # Wander grows with an aircraft as its speeds do.
         strayed = errors_m > max(TOLERANCE_M * course.size**0.5, network.leash_m / 2)
         strayed |= results[HEADING_RAD2] > TOLERANCE_RAD**2
         failed = strayed | (results[CRASHED] > 0) | (results[UNFINISHED] > 0)
-        wind_mps, error_m = round(self._draw.wind_on(course), 1), float(np.median(errors_m))
+        wind_mps, error_m = round(draws[0].wind_on(course), 1), float(np.median(errors_m))
         return Proof(course.name, course.demands, wind_mps, len(failed), int(failed.sum()), error_m)
 
     def _margins(self, network: Network, control: int) -> Margins:

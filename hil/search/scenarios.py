@@ -109,6 +109,11 @@ class Draw:
         )
         return other
 
+    def eased(self, share: float) -> "Draw":
+        other = copy.copy(self)
+        other.winds, other.wind_mps = share * self.winds, share * self.wind_mps
+        return other
+
     def calm(self) -> "Draw":
         """Scenarios that are all alike: the first one's gusts and noise, and nothing else wrong."""
         calm = copy.copy(self)
