@@ -174,3 +174,10 @@ def test_a_short_log_fails_the_check_and_is_reported(tmp_path, capsys):
         assert main([*command, "-o", str(tmp_path / "policy.json")]) == 1
         assert "flight card" in capsys.readouterr().out
     assert not (tmp_path / "policy.json").exists()
+
+
+def test_the_real_t_rex_is_learned_and_its_weak_channels_are_named(data):
+    identified = identify([read_flight(data / "trex550" / "flight.csv", Settings())])
+    assert [problem.subject for problem in identified.model.problems] == ["collective", "tail"]
+    roll, pitch, *_ = identified.evidence.correlation
+    assert (roll > 0.7, pitch > 0.77) == (True, True)
