@@ -10,6 +10,7 @@ from hil.simulator.layout import UNIT_SIZE, flatten, network_of
 PUBLISHED = Unit._fields[: Unit._fields.index("linear") + 1]
 # By stick and demand: from the tail to the cyclics, and from the collective to the tail.
 PUBLISHED_LINKS = np.array([[0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 1, 0]])
+PAPER_Z_DELAY_SPREAD_S = 2.0
 PAPER_LEASH_M = 5.0  # It has no feed-forward, so it keeps up only by trailing.
 
 
@@ -36,7 +37,7 @@ def as_published(full: Guess) -> Guess:
             (PAPER_LEASH_M, *guidance),
         ),
         spreads=network_of(
-            units(spreads), PUBLISHED_LINKS * spreads.mixer, (0.0, *spreads.guidance)
+            units(spreads), PUBLISHED_LINKS * spreads.mixer, (0.0, PAPER_Z_DELAY_SPREAD_S, 0.0)
         ),
         published=True,
     )

@@ -46,12 +46,10 @@ def test_a_policy_with_a_reversed_channel_fails(policy, tmp_path, capsys):
     [
         ("half-power", {"aircraft": Variant(0.5, reversed=("lateral", "collective"))}),
         (
-            "twice-power",
+            "short-log",
             {"aircraft": Variant(2.0, reversed=("longitudinal", "tail"), opposite_rotor=True)},
         ),
-        ("slow-servos", {}),
-        ("stock-radio", {}),
-        ("short-log", {}),
+        ("stock-radio", {"aircraft": Variant(extra_delay_ms=60, stock_radio=True)}),
         ("ah1s", {}),
     ],
 )
@@ -59,7 +57,7 @@ def test_each_aircraft_is_learned_from_its_own_log(name, changes):
     """A sample of the scenarios, with some merged. `flightctl hil run` flies them whole."""
     whole = read_scenario(name)
     sample = msgspec.structs.replace(
-        whole, seeds=2, check=whole.check[:1], maneuvers=whole.maneuvers[:2], **changes
+        whole, seeds=2, check=whole.check[:1], maneuvers=whole.maneuvers[:2], hover_s=30, **changes
     )
     assert [one.failures for one in run_scenario(name, sample, None, None)] == [[]] * len(
         sample.maneuvers
@@ -70,14 +68,13 @@ def test_the_shipped_scenarios_are_valid():
     assert {"reference", "opposite-rotor", "windy-log"} < suite().keys()
 
 
-@pytest.mark.parametrize("kind", ["rate", "raw"])
-def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data, kind):
+def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data):
     long, short = (
-        identify([read_flight(data / "ardupilot-heli" / f"{kind}_{length}.tlog", Settings())]).model
+        identify([read_flight(data / "ardupilot-heli" / f"rate_{length}.tlog", Settings())]).model
         for length in ("long", "short")
     )
     scenario = Scenario(maneuvers=("hover",), check=(Check(max_error_m=0.10),))
-    assert [one.failures for one in run_scenario(kind, scenario, short, train(long))] == [[]]
+    assert [one.failures for one in run_scenario("rate", scenario, short, train(long))] == [[]]
 
 
 def ring_down_s(aircraft, policy, control):

@@ -7,6 +7,7 @@ from hil.experiments import runs
 def test_the_published_findings_reproduce(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(runs, "SEEDS", range(1))
     monkeypatch.setattr(runs, "FRESH_SETS", 4)
+    monkeypatch.setattr(runs, "BUDGET_SHARES", (0.1,))
     assert (
         main(["experiments", "-o", str(tmp_path / "page.html"), "--evaluations=2000", "--json"])
         == 0

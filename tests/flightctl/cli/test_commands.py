@@ -12,16 +12,13 @@ from tests.helpers import COMMAND, flightctl
 
 
 def test_learn_is_identify_then_train_and_a_seed_repeats(
-    log_file, model_file, tmp_path, monkeypatch
+    log_file, model_file, policy_file, tmp_path
 ):
     def policy(*command, seed):
-        assert (
-            main([*map(str, command), "-o", "policy.json", f"--seed={seed}", "--evaluations=64"])
-            < 2
-        )
+        options = f"--output={tmp_path / 'policy.json'}", f"--seed={seed}", f"--start={policy_file}"
+        assert main([*map(str, command), *options, "--evaluations=320"]) == 0
         return (tmp_path / "policy.json").read_bytes()
 
-    monkeypatch.chdir(tmp_path)
     assert (
         policy("learn", log_file, seed=1)
         == policy("train", model_file, seed=1)
