@@ -1,22 +1,16 @@
 """The optional settings file. The defaults fit an ArduPilot helicopter."""
 
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 
-from flightctl.errors import InputError
-from flightctl.files import read_bytes
 from flightctl.logs.columns import UNITS
+from flightctl.navigation.settings import Navigation
+from flightctl.tables import Table, read_toml
 
-Shape = TypeVar("Shape")
 SystemId = Annotated[int, msgspec.Meta(ge=1, le=255)]
 StickChannel = Annotated[int, msgspec.Meta(ge=1, le=8)]
-
-
-class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Part of a file that people type: a misspelt key is an error, never a silent default."""
 
 
 class Channels(Table, frozen=True):
@@ -41,6 +35,15 @@ class Fence(Table, frozen=True):
     radius_m: Annotated[float, msgspec.Meta(gt=0, le=100_000)] = 300.0
     floor_m: Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)] = 2.0
     ceiling_m: Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)] = 120.0
+
+
+class Limits(Table, frozen=True):
+    """Beyond these the aircraft is handed back."""
+
+    tilt_deg: Annotated[float, msgspec.Meta(ge=10, le=85)] = 50.0
+    speed_mps: Annotated[float, msgspec.Meta(ge=1, le=100)] = 10.0
+    error_m: Annotated[float, msgspec.Meta(ge=0.1, le=100)] = 4.0  # From the setpoint.
+    heading_error_deg: Annotated[float, msgspec.Meta(ge=5, le=170)] = 60.0
 
 
 class Column(Table, frozen=True):
@@ -80,29 +83,10 @@ class Settings(Table, frozen=True):
         "stabilize",
     )
     fence: Fence = Fence()
+    limits: Limits = Limits()
+    navigation: Navigation = Navigation()
     csv: Csv = msgspec.field(default_factory=Csv)
-
-
-def read_toml(path: Path, shape: type[Shape], kind: str) -> Shape:
-    """Read a `kind` of file that people type, in any letter case."""
-    try:
-        text = read_bytes(path, f"{kind} file", limit_mib=1).decode("utf-8-sig")
-        return msgspec.convert(_lower(tomllib.loads(text)), shape, strict=False)
-    except (ValueError, RecursionError) as error:
-        remedy = "Correct it, and save it as UTF-8 TOML with a point in decimals"
-        raise InputError(path, f"this is not a valid {kind} file ({error})", remedy) from None
 
 
 def read_settings(path: Path | None) -> Settings:
     return read_toml(path, Settings, "settings") if path else Settings()
-
-
-def _lower(value: Any) -> Any:
-    if isinstance(value, dict):
-        lowered = {key.lower(): _lower(item) for key, item in value.items()}
-        if len(lowered) < len(value):
-            raise ValueError("a key stands twice, in different letter case")
-        return lowered
-    if isinstance(value, list):
-        return [_lower(item) for item in value]
-    return value.lower() if isinstance(value, str) else value

@@ -14,8 +14,8 @@ from flightctl.paths.geometry import curves_of
 from flightctl.paths.mission import read_mission
 from flightctl.paths.plan import Leg, Plan
 from flightctl.paths.timing import rows_of, runs_of
-from flightctl.settings import read_toml
 from flightctl.state import RATE_HZ, STEP_S
+from flightctl.tables import read_toml
 
 FIGURES = ("triangle", "nose-in-circle", "rectangle")
 MOST_PLACES = 1000

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from flightctl.settings import Table
+from flightctl.tables import Table
 
 MOST_LEGS = 1000
 Metres = Annotated[float, msgspec.Meta(ge=-10_000, le=10_000)]

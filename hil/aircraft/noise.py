@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flightctl.arrays import Array
-from flightctl.settings import Table
 from flightctl.state import STEP_S
+from flightctl.tables import Table
 
 GUST_TIME_S = 2.0
 GUST_AXES = np.array([1.0, 1.0, 0.4])

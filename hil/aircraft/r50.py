@@ -16,7 +16,6 @@ from scipy.linalg import expm
 from flightctl.arrays import Array
 from flightctl.maths import Vector, clamp, rotation_of, subtract, to_body, turn
 from flightctl.model.predict import advance
-from flightctl.settings import Table
 from flightctl.state import (
     CONTROLS,
     GRAVITY_MPS2,
@@ -27,6 +26,7 @@ from flightctl.state import (
     as_sticks,
     attitude_of,
 )
+from flightctl.tables import Table
 from hil.aircraft.base import START_NED_M
 
 FOOT_M = 0.3048

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import msgspec
 
 from flightctl.errors import InputError
-from flightctl.settings import Table, read_toml
+from flightctl.tables import Table, read_toml
 from hil.aircraft.card import USUAL_S
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.r50 import REFERENCE, Variant

@@ -1,0 +1,1 @@
+"""The INS, GPS and compass Kalman filter."""
