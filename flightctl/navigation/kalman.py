@@ -1,0 +1,136 @@
+"""The error-state Kalman filter: dead reckoning, its covariance, and corrections to both."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from filterpy.kalman import predict, update
+
+from flightctl.arrays import Array
+from flightctl.maths import Vector, rotation_of, scale, subtract
+from flightctl.navigation.inertial import (
+    ACCELEROMETER,
+    ATTITUDE,
+    DATUM,
+    DELAY,
+    DEVIATION,
+    GYRO,
+    IRON,
+    POSITION,
+    SIZE,
+    VELOCITY,
+    ZERO,
+    Calibration,
+    Motion,
+)
+from flightctl.navigation.settings import LONGEST_GPS_DELAY_S
+from flightctl.state import GRAVITY_MPS2
+
+IDENTITY, NO_ERROR = np.eye(SIZE), np.zeros(SIZE)
+
+
+def sigmas(*parts: tuple[slice | int, float]) -> Array:
+    values = np.zeros(SIZE)
+    for part, value in parts:
+        values[part] = value
+    return values
+
+
+# How far each error walks in a second.
+WALK = sigmas(
+    (POSITION, 0.002),
+    (ATTITUDE, 5e-4),
+    (GYRO, 5e-5),
+    (ACCELEROMETER, 2e-3),
+    (IRON, 2e-4),
+    (DEVIATION, 2e-3),
+    (DELAY, 2e-4),
+    (DATUM, 0.05),
+)
+GYRO_SCALE = 0.003  # More of the attitude's walk, for each rad/s.
+# What the aircraft may do unseen between samples that lie far apart.
+UNSEEN_AFTER_S, UNSEEN_RADPS, UNSEEN_MPS2 = 0.05, 0.3, 2.0
+# The velocity's walk depends on the airframe's vibration, so it is learned.
+QUIETEST_MPS, USUAL_MPS, ROUGHEST_MPS, LEARNING = 0.01, 0.05, 1.0, 0.03
+
+
+class Measurement(NamedTuple):
+    innovation: float
+    row: Array  # How it depends on the error state.
+    variance: float
+
+
+class Kalman:
+    def __init__(self, motion: Motion, calibration: Calibration, sigma: Array) -> None:
+        self.motion, self.calibration = motion, calibration
+        self.covariance: Array = np.diag(sigma**2)
+        self.transition: Array = IDENTITY
+        self.acceleration_ned_mps2: Vector = ZERO  # The mean over the last prediction.
+        self._walk_mps = [USUAL_MPS] * 3
+        self._surprises = [0.0] * 3
+
+    def predict(self, motions: Sequence[Motion]) -> None:
+        """On through the dead reckoning of some tenths of a second."""
+        start, end = self.motion, motions[-1]
+        span_s = end.time_s - start.time_s
+        change = subtract(end.velocity_ned_mps, start.velocity_ned_mps)
+        north, east, down = self.acceleration_ned_mps2 = scale(change, 1 / span_s)
+        middle = motions[(len(motions) - 1) // 2]
+        slope = np.zeros((SIZE, SIZE))
+        slope[POSITION, VELOCITY] = IDENTITY[:3, :3]
+        slope[VELOCITY, ATTITUDE] = turning((north, east, down - GRAVITY_MPS2))
+        slope[VELOCITY, ACCELEROMETER] = slope[ATTITUDE, GYRO] = -np.array(
+            rotation_of(middle.attitude)
+        )
+        slope *= span_s
+        self.transition = IDENTITY + slope + slope.dot(slope) / 2
+
+        unseen_s = max(span_s / len(motions) - UNSEEN_AFTER_S, 0.0)
+        walk = WALK.copy()
+        walk[VELOCITY] = [one + UNSEEN_MPS2 * unseen_s for one in self._walk_mps]
+        walk[ATTITUDE] += (
+            GYRO_SCALE * math.hypot(*middle.rates_body_radps) + UNSEEN_RADPS * unseen_s
+        )
+        half = IDENTITY * (walk * walk * (span_s / 2))
+        _, self.covariance = predict(NO_ERROR, self.covariance + half, self.transition, half)
+        self.motion = end
+
+    def spread(self, row: Array) -> float:
+        """The variance of what a measurement is expected to be."""
+        return float(row.dot(self.covariance).dot(row))
+
+    def forget(self, index: int, size: float) -> None:
+        """Lets one error jump by about this much, without moving the others."""
+        self.covariance[index, index] += (10 * size) ** 2
+
+    def correct(self, measurements: Sequence[Measurement]) -> Array:
+        """Returns the error that it took out."""
+        if not measurements:
+            return NO_ERROR
+        innovations, rows, variances = map(np.array, zip(*measurements, strict=True))
+        before = self.covariance
+        error: Array
+        error, after = update(NO_ERROR, before, innovations, np.diag(variances), rows)
+        self.covariance = (after + after.T) / 2  # Rounding would part the halves.
+        delay_s = self.calibration.gps_delay_s
+        error[DELAY] = min(max(error[DELAY], -0.05 - delay_s), LONGEST_GPS_DELAY_S - delay_s)
+        values = error.tolist()
+        self.motion = self.motion.corrected(values)
+        self.calibration = self.calibration.corrected(values)
+        self._learn(values[VELOCITY], (before - after).diagonal()[VELOCITY].tolist())
+        return error
+
+    def _learn(self, corrections: list[float], variances: list[float]) -> None:
+        """Corrections that keep their sign show too much faith in the IMU; alternating, too little."""
+        for i, variance in enumerate(variances):
+            surprise = min(max(corrections[i] / math.sqrt(max(variance, 1e-12)), -2.0), 2.0)
+            walk_mps = self._walk_mps[i] * math.exp(LEARNING * surprise * self._surprises[i])
+            self._walk_mps[i] = min(max(walk_mps, QUIETEST_MPS), ROUGHEST_MPS)
+            self._surprises[i] = surprise
+
+
+def turning(vector: Vector) -> tuple[Vector, Vector, Vector]:
+    """How a vector in world axes changes with the attitude's error."""
+    north, east, down = vector
+    return (0.0, down, -east), (-down, 0.0, north), (east, -north, 0.0)

@@ -1,0 +1,113 @@
+"""Flights on which the filter is measured against the truth."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from flightctl.control.controller import Controller
+from flightctl.link.framer import Packer, scan
+from flightctl.navigation.estimate import Health
+from flightctl.navigation.navigator import Navigator
+from flightctl.navigation.settings import Navigation
+from flightctl.paths.maneuver import Maneuver, choose
+from flightctl.paths.placement import Placement
+from flightctl.state import RATE_HZ, STEP_MS, angles_of, row_of
+from hil.aircraft.noise import LIGHT_GUSTS, winds_ned_mps
+from hil.aircraft.r50 import R50
+from hil.bench.score import score
+from hil.bench.sensors import RawSensors
+
+FIGURES = "triangle", "nose-in-circle", "rectangle"
+LEAD_IN = 5 * RATE_HZ
+
+
+class Flown(NamedTuple):
+    errors: np.ndarray  # At each step since engagement: position, velocity and attitude.
+    truths: np.ndarray
+    healths: list
+    normalised: np.ndarray  # At each step of the filter, the nine errors over its own sigmas.
+    score: object
+    delay_error_s: float
+
+
+def errors_of(rows, truths):
+    """From rows of 12 numbers. The attitude's is a turn about north, east and down."""
+    rows, truths = np.asarray(rows), np.asarray(truths)
+    ours, true = (Rotation.from_euler("xyz", one[:, 3:6]) for one in (rows, truths))
+    away = rows - truths
+    return np.hstack([away[:, :3], away[:, 6:9], (ours * true.inv()).as_rotvec()])
+
+
+def rms(errors):
+    """Position, velocity, tilt and heading, the angles in degrees."""
+    squares = np.mean(np.square(errors), axis=0)
+    parts = [math.sqrt(one.sum()) for one in np.split(squares, [3, 6, 8])]
+    return np.array([*parts[:2], *np.degrees(parts[2:])])
+
+
+def fly(policy, name, seed, seconds=None, fault=None, settings=None, weather=LIGHT_GUSTS):
+    """The R-50 is held on the truth while the filter aligns, and then flies on the filter."""
+    air, noise = np.random.default_rng(seed).spawn(2)
+    aircraft, sensors, winds = R50(), RawSensors(noise), winds_ned_mps(weather, air)
+    settings = settings or Navigation()
+    navigator, packer, plan = Navigator(settings), Packer(1, 1), choose(name).plan
+    maneuver = Maneuver(plan)
+    placement = Placement(Maneuver(choose("hover").plan), aircraft.state)
+    controller = Controller(policy, placement.track, placement.seen(aircraft.state), None)
+    rows, truths, healths, sticks, past = [], [], [], [], {}
+    steps = round(seconds * RATE_HZ) if seconds else len(maneuver.rows) + 4 * RATE_HZ
+    for step in range(-LEAD_IN, steps):
+        if fault:
+            fault(sensors, step / RATE_HZ)
+        state = aircraft.state
+        messages = sensors.messages(state, (step + LEAD_IN + 1000) * STEP_MS * 1000)
+        frames = scan(b"".join(map(packer.pack, messages)))[0]
+        estimate = [navigator.take(frame) for frame in frames][0]  # noqa: RUF015
+        if step == -LEAD_IN + 10:
+            origin_ned_m = _origin_ned_m(navigator)
+        if step == 0:
+            assert estimate.health is Health.GOOD
+            placement = Placement(maneuver, estimate.state)
+            controller = Controller(policy, placement.track, placement.seen(estimate.state), None)
+        command = controller.step(placement.seen(estimate.state if step >= 0 else state))
+        if step >= 0:
+            kalman = navigator.tracker.leg.kalman
+            past.setdefault(kalman.motion.time_s, (kalman.motion, kalman.covariance[:9, :9].copy()))
+            rows.append(row_of(estimate.state))
+            truths.append(row_of(state))
+            healths.append(estimate.health)
+            sticks.append(command)
+        aircraft.step(command, next(winds))
+    truths = np.array(truths)
+    poses = truths[:, [0, 1, 2, 5]]
+    truths[:, :3] -= origin_ned_m
+    delay_s = kalman.calibration.gps_delay_s + settings.imu_delay_s
+    return Flown(
+        errors_of(rows, truths),
+        truths,
+        healths,
+        _normalised(list(past.values())[1:], truths),
+        score(plan, poses, np.array(sticks)),
+        delay_s - sensors.gps_delay_s,
+    )
+
+
+def _origin_ned_m(navigator):
+    """Where the first fix, with its noise, put the filter's origin."""
+    from flightctl.paths.geodesy import offset_ned_m
+    from hil.bench.sensors import HOME, HOME_ALTITUDE_M
+
+    origin = navigator.tracker._origin
+    return *offset_ned_m(HOME, origin.site)[:2], HOME_ALTITUDE_M - origin.altitude_m
+
+
+def _normalised(past, truths):
+    """The bench's IMU trails by half a step, and so does the filter's own state."""
+    motions, covariances = zip(*past, strict=True)
+    steps = np.array([motion.time_s for motion in motions]) * RATE_HZ - LEAD_IN - 1000 - 0.5
+    truths = np.hstack([truths[:, :3], np.unwrap(truths[:, 3:6], axis=0), truths[:, 6:]])
+    then = np.column_stack([np.interp(steps, range(len(truths)), one) for one in truths.T])
+    errors = errors_of([row_of(motion.state(0.0)) for motion in motions], then)
+    return errors / np.sqrt(np.diagonal(covariances, axis1=1, axis2=2))
