@@ -9,9 +9,10 @@ import msgspec
 from flightctl.cli.terminal import emit, note, progress, stop_signals
 from flightctl.control.policy import Policy, read_policy
 from flightctl.files import check_output, write_atomically, write_stored
+from flightctl.logs.flight import Flight
 from flightctl.logs.read import read_flight
 from flightctl.model.file import Model, read_model
-from flightctl.settings import read_settings
+from flightctl.settings import Settings, read_settings
 
 if TYPE_CHECKING:
     from hil.identify.model import Identified
@@ -77,11 +78,21 @@ def _identified(arguments: Namespace, *outputs: Path | None) -> "Identified":
             check_output(output, *outputs[:i], *arguments.logs, *arguments.test, arguments.config)
     settings = read_settings(arguments.config)
     flights, tests = (
-        [read_flight(p, settings) for p in ps] for ps in (arguments.logs, arguments.test)
+        [_flight(path, settings, arguments.smooth) for path in paths]
+        for paths in (arguments.logs, arguments.test)
     )
     from hil.identify.model import identify
 
     return identify(flights, tests)
+
+
+def _flight(path: Path, settings: Settings, smooth: bool) -> Flight:
+    flight = read_flight(path, settings)
+    if not smooth:
+        return flight
+    from flightctl.navigation.offline import smoothed
+
+    return smoothed(path, flight, settings)
 
 
 def _reported(identified: "Identified", path: Path) -> "Findings":

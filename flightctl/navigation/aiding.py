@@ -5,10 +5,22 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from flightctl.maths import Vector, add, rotation_of, shorten, subtract, to_body, to_world
+from flightctl.maths import (
+    Vector,
+    add,
+    dot,
+    rotation_of,
+    scale,
+    shorten,
+    subtract,
+    to_body,
+    to_world,
+    turn,
+)
 from flightctl.navigation.channel import Channel, Tally
 from flightctl.navigation.inertial import (
     ATTITUDE,
+    COMPASS_DELAY,
     DATUM,
     DELAY,
     DEVIATION,
@@ -25,8 +37,8 @@ from flightctl.state import wrap_rad
 CHANNELS = {
     "position": "m",
     "height": "m",
-    "velocity": "mps",
-    "climb": "mps",
+    "velocity": "m/s",
+    "climb": "m/s",
     "compass": "rad",
     "barometer": "m",
 }
@@ -37,7 +49,7 @@ FINEST_M, FINEST_MPS, COARSEST = 0.008, 0.01, 1000.0
 COMPASS_RAD, COMPASS_LAG_S, BAROMETER_M = 0.03, 0.05, 0.5
 LASTING_S = 2.0  # A jump of this age is taken for the truth.
 # Below these, the motion is mostly the filter's own noise, which says nothing about the delay.
-STILL_MPS, STILL_MPS2 = 0.1, 0.2
+STILL_MPS, STILL_MPS2, STILL_RADPS = 0.1, 0.2, 0.1
 ADRIFT_MPS = 20.0
 
 
@@ -71,7 +83,7 @@ class Aiding:
         arm = to_world(rotation, (x, y, z))
         swing = to_world(rotation, (q * z - r * y, r * x - p * z, p * y - q * x))
         velocity = add(motion.velocity_ned_mps, swing)
-        away = subtract(position_ned_m, add(motion.position_ned_m, arm))
+        away = list(subtract(position_ned_m, add(motion.position_ned_m, arm)))
         faster = [got - ours for got, ours in zip(fix.velocity_ned_mps, velocity, strict=False)]
         rows = IDENTITY[:6].copy()
         rows[:, ATTITUDE] = turning(arm) + turning(swing)
@@ -108,17 +120,19 @@ class Aiding:
 
     def heading(self, motion: Motion, direction_body: Vector) -> list[Measurement]:
         """Only the field's bearing is used, since its dip and strength are easily disturbed."""
-        calibration, rotation = self._kalman.calibration, rotation_of(motion.attitude)
+        calibration, rates = self._kalman.calibration, motion.rates_body_radps
+        rotation = rotation_of(turn(motion.attitude, scale(rates, -calibration.compass_delay_s)))
         north, east, down = to_world(rotation, subtract(direction_body, calibration.iron))
         level = north * north + east * east
         if level < 0.05**2:
             return []
         rows = np.zeros((1, SIZE))
-        rows[0, ATTITUDE] = north * down / level, east * down / level, -1.0
+        rows[0, ATTITUDE] = slope = north * down / level, east * down / level, -1.0
+        rows[0, COMPASS_DELAY] = dot(slope, to_world(rotation, _behind(rates, STILL_RADPS)))
         rows[0, IRON] = to_body(rotation, (-east / level, north / level, 0.0))
         rows[0, DEVIATION] = 1.0
         off_rad = math.atan2(east, north) - self._declination_rad - calibration.deviation_rad
-        sigma_rad = COMPASS_RAD + COMPASS_LAG_S * math.hypot(*motion.rates_body_radps)
+        sigma_rad = COMPASS_RAD + COMPASS_LAG_S * math.hypot(*rates)
         return self.compass.weigh(self._kalman, [wrap_rad(off_rad)], rows, sigma_rad, sigma_rad)
 
     def height(self, motion: Motion, height_m: float) -> list[Measurement]:
@@ -126,8 +140,10 @@ class Aiding:
         kalman = self._kalman
         above_m = height_m - kalman.calibration.datum_m + motion.position_ned_m[2]
         if not self._has_datum or self._barometer.rejected_for_s >= LASTING_S:
-            kalman.forget(DATUM, abs(above_m) + BAROMETER_M)
-            self._has_datum = True
+            kalman.forget(DATUM, BAROMETER_M)
+            datum_m = kalman.calibration.datum_m + above_m
+            kalman.calibration = kalman.calibration._replace(datum_m=datum_m)
+            self._has_datum, above_m = True, 0.0
         rows = (IDENTITY[DATUM] - IDENTITY[DOWN])[None]
         return self._barometer.weigh(kalman, [above_m], rows, BAROMETER_M, BAROMETER_M)
 

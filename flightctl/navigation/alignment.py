@@ -11,6 +11,7 @@ from flightctl.navigation.aiding import accuracy_of
 from flightctl.navigation.earth import direction_of, position_ned_m
 from flightctl.navigation.inertial import (
     ACCELEROMETER,
+    COMPASS_DELAY,
     DATUM,
     DELAY,
     DEVIATION,
@@ -34,10 +35,11 @@ DOUBT = sigmas(
     (TILT, 0.15),
     (HEADING, 0.5),
     (GYRO, 0.005),
-    (ACCELEROMETER, 0.08),
-    (IRON, 0.02),
+    (ACCELEROMETER, 0.05),
+    (IRON, 0.05),
     (DEVIATION, 0.02),
     (DELAY, 0.05),
+    (COMPASS_DELAY, 0.04),
     (DATUM, 1.0),
 )
 NO_HEADING_RAD = 1.5

@@ -8,7 +8,8 @@ from flightctl.arrays import Array
 from flightctl.navigation.kalman import Kalman, Measurement
 
 GATE, SUSPECT = 5.0, 3.0  # In sigmas. Between the two, a measurement counts for less.
-LEARNING, FIRST_LEARNING, LARGEST_SHARE = 0.03, 0.3, 5.0
+# The noise is learned slowly, unless the last few innovations agree that it is far off.
+LEARNING, HASTY_LEARNING, RECENT, LARGEST_SHARE = 0.02, 0.5, 0.1, 5.0
 
 
 @dataclass
@@ -25,7 +26,7 @@ class Channel:
     def __init__(self, tally: Tally, time_s: float) -> None:
         self._tally = tally
         self._share = 1.0  # The noise that the innovations show, over the stated one.
-        self._learning = FIRST_LEARNING
+        self._trend = 0.0
         self.fused_at_s = time_s
         self.rejected_for_s = 0.0  # From the first to the last of an unbroken run of outliers.
         self._rejected_from_s = math.inf
@@ -33,7 +34,7 @@ class Channel:
     def weigh(
         self, kalman: Kalman, innovations: Sequence[float], rows: Array, stated: float, least: float
     ) -> list[Measurement]:
-        """Nothing, for an outlier. The noise is learned from the `stated` sigma, down to `least`."""
+        """Nothing, for an outlier. The sigma starts as `stated`, and may shrink to `least`."""
         count, time_s = len(innovations), kalman.motion.time_s
         spreads = [kalman.spread(row) for row in rows]
         self._share = min(max(self._share, least / stated), LARGEST_SHARE)
@@ -56,6 +57,7 @@ class Channel:
             surprise += (min(square, SUSPECT**2) - 1) * variance / (spread + variance) / count
             measurements.append(Measurement(y, row, max(variance, (y / SUSPECT) ** 2 - spread)))
         self._tally.fused += 1
-        self._share *= math.sqrt(1 + self._learning * surprise)
-        self._learning += (LEARNING - self._learning) * LEARNING
+        self._trend += RECENT * (surprise - self._trend)
+        learning = LEARNING + HASTY_LEARNING * min(self._trend**2, 1.0)
+        self._share *= math.exp(learning * surprise / 2)
         return measurements

@@ -65,10 +65,7 @@ class Decoder:
             pressure_hpa, _, altitude_m = fields[10:13]
             self._height_m = height_of(100 * pressure_hpa) or altitude_m or self._height_m
         else:
-            # ArduPilot cuts its thousandths towards zero.
-            ax, ay, az, p, q, r = [
-                (n + math.copysign(0.5, n)) / 1000 if n else 0.0 for n in fields[1:7]
-            ]
+            ax, ay, az, p, q, r = [_uncut(count) / 1000 for count in fields[1:7]]
             ax, ay, az = ax * GRAVITY_MPS2, ay * GRAVITY_MPS2, az * GRAVITY_MPS2
         height_m, self._height_m = self._height_m, None
         return Sample(self._time_us / 1e6, (p, q, r), (ax, ay, az), fields[7:10], height_m)
@@ -86,6 +83,13 @@ class Decoder:
             kind,
             Site(latitude / 1e7, longitude / 1e7),
             altitude_mm / 1000,
-            () if speed == UNKNOWN else velocity_of(speed / 100, course / 100 if speed else 0),
+            ()
+            if speed == UNKNOWN
+            else velocity_of(_uncut(speed) / 100, course / 100 if speed else 0),
             (horizontal_mm / 1000, vertical_mm / 1000, speed_mmps / 1000),
         )
+
+
+def _uncut(count: int) -> float:
+    """ArduPilot cuts towards zero, which on average loses half a count."""
+    return count + math.copysign(0.5, count) if count else 0.0

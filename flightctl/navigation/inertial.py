@@ -1,5 +1,6 @@
 """Dead reckoning on the IMU, and the errors of it that the filter estimates."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,14 +22,15 @@ from flightctl.state import GRAVITY_MPS2, State
 # The error state. The attitude's error is a small turn about north, east and down.
 POSITION, VELOCITY, ATTITUDE, GYRO, ACCELEROMETER, IRON = (slice(i, i + 3) for i in range(0, 18, 3))
 DOWN, TILT, HEADING = 2, slice(6, 8), 8
-DEVIATION, DELAY, DATUM, SIZE = 18, 19, 20, 21
+DEVIATION, DELAY, COMPASS_DELAY, DATUM, SIZE = range(18, 23)
 ZERO = (0.0, 0.0, 0.0)
 
 
 class Calibration(NamedTuple):
     """What is wrong with the sensors."""
 
-    gps_delay_s: float  # Behind the IMU.
+    gps_delay_s: float  # Behind the IMU, as is the next.
+    compass_delay_s: float = 0.03
     gyro_radps: Vector = ZERO
     accelerometer_mps2: Vector = ZERO
     iron: Vector = ZERO  # The airframe's own field, as a share of the Earth's.
@@ -38,6 +40,7 @@ class Calibration(NamedTuple):
     def corrected(self, error: Sequence[float]) -> "Calibration":
         return Calibration(
             self.gps_delay_s + error[DELAY],
+            self.compass_delay_s + error[COMPASS_DELAY],
             add(self.gyro_radps, _part(error, GYRO)),
             add(self.accelerometer_mps2, _part(error, ACCELEROMETER)),
             add(self.iron, _part(error, IRON)),
@@ -79,14 +82,25 @@ class Motion(NamedTuple):
             self.acceleration_ned_mps2,
         )
 
-    def state(self, ahead_s: float, offset_ned_m: Vector = ZERO) -> State:
+    def state(self, ahead_s: float) -> State:
         _, position, attitude, velocity, rates, acceleration = self
         return State(
-            add(add(position, offset_ned_m), scale(velocity, ahead_s)),
+            add(position, scale(velocity, ahead_s)),
             turn(attitude, scale(rates, ahead_s)),
             add(velocity, scale(acceleration, ahead_s)),
             rates,
         )
+
+
+def angle_between(start: Quaternion, end: Quaternion) -> Vector:
+    """The small turn about the body axes that leads from one attitude to the other."""
+    (a, b, c, d), (w, x, y, z) = start, end
+    half = (
+        a * x - b * w - c * z + d * y,
+        a * y + b * z - c * w - d * x,
+        a * z - b * y + c * x - d * w,
+    )
+    return scale(half, math.copysign(2, a * w + b * x + c * y + d * z))
 
 
 def between(before: Sample, after: Sample, time_s: float) -> Sample:

@@ -20,7 +20,6 @@ from flightctl.navigation.inertial import (
     POSITION,
     SIZE,
     VELOCITY,
-    ZERO,
     Calibration,
     Motion,
 )
@@ -40,19 +39,19 @@ def sigmas(*parts: tuple[slice | int, float]) -> Array:
 # How far each error walks in a second.
 WALK = sigmas(
     (POSITION, 0.002),
-    (ATTITUDE, 5e-4),
-    (GYRO, 5e-5),
-    (ACCELEROMETER, 2e-3),
+    (ATTITUDE, 2e-4),
+    (GYRO, 1e-4),
+    (ACCELEROMETER, 5e-4),
     (IRON, 2e-4),
     (DEVIATION, 2e-3),
     (DELAY, 2e-4),
     (DATUM, 0.05),
 )
-GYRO_SCALE = 0.003  # More of the attitude's walk, for each rad/s.
+GYRO_SCALE = 0.002  # More of the attitude's walk, for each rad/s.
 # What the aircraft may do unseen between samples that lie far apart.
 UNSEEN_AFTER_S, UNSEEN_RADPS, UNSEEN_MPS2 = 0.05, 0.3, 2.0
 # The velocity's walk depends on the airframe's vibration, so it is learned.
-QUIETEST_MPS, USUAL_MPS, ROUGHEST_MPS, LEARNING = 0.01, 0.05, 1.0, 0.03
+QUIETEST_MPS, USUAL_MPS, ROUGHEST_MPS, LEARNING = 0.01, 0.05, 0.25, 0.03
 
 
 class Measurement(NamedTuple):
@@ -66,7 +65,6 @@ class Kalman:
         self.motion, self.calibration = motion, calibration
         self.covariance: Array = np.diag(sigma**2)
         self.transition: Array = IDENTITY
-        self.acceleration_ned_mps2: Vector = ZERO  # The mean over the last prediction.
         self._walk_mps = [USUAL_MPS] * 3
         self._surprises = [0.0] * 3
 
@@ -75,7 +73,7 @@ class Kalman:
         start, end = self.motion, motions[-1]
         span_s = end.time_s - start.time_s
         change = subtract(end.velocity_ned_mps, start.velocity_ned_mps)
-        north, east, down = self.acceleration_ned_mps2 = scale(change, 1 / span_s)
+        north, east, down = scale(change, 1 / span_s)
         middle = motions[(len(motions) - 1) // 2]
         slope = np.zeros((SIZE, SIZE))
         slope[POSITION, VELOCITY] = IDENTITY[:3, :3]
@@ -122,7 +120,7 @@ class Kalman:
         return error
 
     def _learn(self, corrections: list[float], variances: list[float]) -> None:
-        """Corrections that keep their sign show too much faith in the IMU; alternating, too little."""
+        """Corrections keep their sign if the IMU is overrated, and alternate if underrated."""
         for i, variance in enumerate(variances):
             surprise = min(max(corrections[i] / math.sqrt(max(variance, 1e-12)), -2.0), 2.0)
             walk_mps = self._walk_mps[i] * math.exp(LEARNING * surprise * self._surprises[i])

@@ -18,6 +18,7 @@ from flightctl.maths import (
     turn,
 )
 from flightctl.navigation.earth import field_ned
+from flightctl.navigation.inertial import angle_between
 from flightctl.navigation.readings import RTK_FIXED
 from flightctl.paths.geodesy import Site, offset_ned_m
 from flightctl.state import GRAVITY_MPS2, STEP_S, State
@@ -105,12 +106,13 @@ class RawSensors:
         position = add(follow(later[0], earlier[0], share), self.gps_offset_ned_m)
         north, east, down = add(position, scale((n, e, d), GPS_M))
         vn, ve, _ = add(follow(later[1], earlier[1], share), scale((vn, ve, 0.0), GPS_MPS))
+        # The halves round the position, as a receiver does.
         return mavlink.MAVLink_gps_raw_int_message(
             time_usec=time_ms * 1000,
             fix_type=RTK_FIXED,
-            lat=_cut((HOME.latitude_deg + north / NORTH_M_PER_DEG) * 1e7, 2**31),
-            lon=_cut((HOME.longitude_deg + east / EAST_M_PER_DEG) * 1e7, 2**31),
-            alt=10 * _cut((HOME_ALTITUDE_M - down) * 100, 2**27),
+            lat=_cut((HOME.latitude_deg + north / NORTH_M_PER_DEG) * 1e7 - 0.5, 2**31),
+            lon=_cut((HOME.longitude_deg + east / EAST_M_PER_DEG) * 1e7 + 0.5, 2**31),
+            alt=10 * _cut((HOME_ALTITUDE_M - down) * 100 + 0.5, 2**27),
             eph=70,
             epv=120,
             vel=_cut(math.hypot(vn, ve) * 100, 2**16),
@@ -133,13 +135,7 @@ class RawSensors:
 
 def _felt(before: State, after: State) -> tuple[float, ...]:
     """The mean force and rates over the step, which trail as ArduPilot's filtered ones do."""
-    (a, b, c, d), (w, x, y, z) = before.attitude, after.attitude
-    half = (
-        a * x - b * w - c * z + d * y,
-        a * y + b * z - c * w - d * x,
-        a * z - b * y + c * x - d * w,
-    )
-    angle_rad = scale(half, math.copysign(2, a * w + b * x + c * y + d * z))
+    angle_rad = angle_between(before.attitude, after.attitude)
     change = scale(subtract(after.velocity_ned_mps, before.velocity_ned_mps), 1 / STEP_S)
     middle = rotation_of(turn(before.attitude, scale(angle_rad, 0.5)))
     return to_body(middle, subtract(change, (0.0, 0.0, GRAVITY_MPS2))) + scale(

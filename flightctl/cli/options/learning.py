@@ -41,6 +41,8 @@ def _logs(command: Parser, kind: str) -> None:
         "--test", type=Path, action="append", default=[], metavar="LOG", help=meaning
     )
     command.add_argument("--report", type=Path, metavar="FILE.html", help="the validation report")
+    meaning = "learn from the raw sensors, smoothed, in place of the autopilot's estimate"
+    command.add_argument("--smooth", action="store_true", help=meaning)
     add_config(command)
 
 

@@ -2,12 +2,7 @@
 
 from pathlib import Path
 
-from flightctl.cli.options.common import (
-    Commands,
-    add_command,
-    add_config,
-    add_output,
-)
+from flightctl.cli.options.common import Commands, add_command, add_config, add_output
 
 
 def add(commands: Commands) -> None:
@@ -15,4 +10,6 @@ def add(commands: Commands) -> None:
     estimate = add_command(commands, "estimate", "estimate:estimate", job)
     estimate.add_argument("log", type=Path, metavar="LOG")
     add_output(estimate, "FILE.csv")
+    meaning = "add a backward pass, so that each state draws on the whole log"
+    estimate.add_argument("--smooth", action="store_true", help=meaning)
     add_config(estimate)

@@ -13,7 +13,7 @@ from flightctl.navigation.navigator import Navigator
 from flightctl.navigation.settings import Navigation
 from flightctl.paths.maneuver import Maneuver, choose
 from flightctl.paths.placement import Placement
-from flightctl.state import RATE_HZ, STEP_MS, angles_of, row_of
+from flightctl.state import RATE_HZ, STEP_MS, row_of
 from hil.aircraft.noise import LIGHT_GUSTS, winds_ned_mps
 from hil.aircraft.r50 import R50
 from hil.bench.score import score
@@ -99,7 +99,7 @@ def _origin_ned_m(navigator):
     from flightctl.paths.geodesy import offset_ned_m
     from hil.bench.sensors import HOME, HOME_ALTITUDE_M
 
-    origin = navigator.tracker._origin
+    origin = navigator.tracker.origin
     return *offset_ned_m(HOME, origin.site)[:2], HOME_ALTITUDE_M - origin.altitude_m
 
 
