@@ -3,35 +3,25 @@
 import math
 from collections.abc import Mapping
 
-import numpy as np
-
 from flightctl.maths import (
     Vector,
     add,
-    dot,
     rotation_of,
     scale,
-    shorten,
     subtract,
-    to_body,
     to_world,
-    turn,
 )
 from flightctl.navigation.channel import Channel, Tally
+from flightctl.navigation.compass import Compass
 from flightctl.navigation.inertial import (
     ATTITUDE,
-    COMPASS_DELAY,
     DATUM,
     DELAY,
-    DEVIATION,
     DOWN,
-    IRON,
-    SIZE,
     Motion,
 )
-from flightctl.navigation.kalman import IDENTITY, Kalman, Measurement, turning
+from flightctl.navigation.kalman import IDENTITY, Kalman, Measurement, beyond, turning
 from flightctl.navigation.readings import DIFFERENTIAL, RTK_FIXED, RTK_FLOAT, Fix
-from flightctl.state import wrap_rad
 
 # With the unit of each one's innovations.
 CHANNELS = {
@@ -46,10 +36,11 @@ CHANNELS = {
 ORDINARY = 1.0, 2.0, 0.2
 USUAL = {DIFFERENTIAL: (0.7, 1.4, 0.2), RTK_FLOAT: (0.3, 0.5, 0.1), RTK_FIXED: (0.05, 0.08, 0.1)}
 FINEST_M, FINEST_MPS, COARSEST = 0.008, 0.01, 1000.0
-COMPASS_RAD, COMPASS_LAG_S, BAROMETER_M = 0.03, 0.05, 0.5
+BAROMETER_M = 0.5
 LASTING_S = 2.0  # A jump of this age is taken for the truth.
+ANYWHERE = 10.0  # With a doubt of so many times its size, it is taken whole and moves nothing else.
 # Below these, the motion is mostly the filter's own noise, which says nothing about the delay.
-STILL_MPS, STILL_MPS2, STILL_RADPS = 0.1, 0.2, 0.1
+STILL_MPS, STILL_MPS2 = 0.3, 0.3
 ADRIFT_MPS = 20.0
 
 
@@ -70,10 +61,10 @@ class Aiding:
         tallies: Mapping[str, Tally],
     ) -> None:
         self._kalman, self._antenna_body_m = kalman, antenna_body_m
-        self._declination_rad = math.atan2(field_ned[1], field_ned[0])
+        self.compass = Compass(kalman, field_ned, tallies["compass"])
         self._has_datum = False
-        self.position, self._height, self.velocity, self._climb, self.compass, self._barometer = (
-            Channel(tallies[name], kalman.motion.time_s) for name in CHANNELS
+        self.position, self._height, self.velocity, self._climb, self._barometer = (
+            Channel(tallies[name], kalman.motion.time_s) for name in CHANNELS if name != "compass"
         )
 
     def gps(self, fix: Fix, position_ned_m: Vector, acceleration: Vector) -> list[Measurement]:
@@ -96,8 +87,8 @@ class Aiding:
             (self._height, slice(2, 3), vertical_m),
         ):
             if channel.rejected_for_s >= LASTING_S:
-                for index in range(part.start, part.stop):
-                    kalman.forget(index, math.hypot(*away[part]))
+                for direction in IDENTITY[part]:
+                    kalman.loosen(direction, ANYWHERE * math.hypot(*away[part]))
             # Other fixes wander too slowly for innovations to show it, so they are no better than
             # they say.
             least_m = FINEST_M if fix.kind == RTK_FIXED else stated_m
@@ -118,29 +109,12 @@ class Aiding:
             for i, v in enumerate((north, east, down))
         ]
 
-    def heading(self, motion: Motion, direction_body: Vector) -> list[Measurement]:
-        """Only the field's bearing is used, since its dip and strength are easily disturbed."""
-        calibration, rates = self._kalman.calibration, motion.rates_body_radps
-        rotation = rotation_of(turn(motion.attitude, scale(rates, -calibration.compass_delay_s)))
-        north, east, down = to_world(rotation, subtract(direction_body, calibration.iron))
-        level = north * north + east * east
-        if level < 0.05**2:
-            return []
-        rows = np.zeros((1, SIZE))
-        rows[0, ATTITUDE] = slope = north * down / level, east * down / level, -1.0
-        rows[0, COMPASS_DELAY] = dot(slope, to_world(rotation, _behind(rates, STILL_RADPS)))
-        rows[0, IRON] = to_body(rotation, (-east / level, north / level, 0.0))
-        rows[0, DEVIATION] = 1.0
-        off_rad = math.atan2(east, north) - self._declination_rad - calibration.deviation_rad
-        sigma_rad = COMPASS_RAD + COMPASS_LAG_S * math.hypot(*rates)
-        return self.compass.weigh(self._kalman, [wrap_rad(off_rad)], rows, sigma_rad, sigma_rad)
-
     def height(self, motion: Motion, height_m: float) -> list[Measurement]:
         """The datum drifts freely enough that a good GPS height prevails."""
         kalman = self._kalman
         above_m = height_m - kalman.calibration.datum_m + motion.position_ned_m[2]
         if not self._has_datum or self._barometer.rejected_for_s >= LASTING_S:
-            kalman.forget(DATUM, BAROMETER_M)
+            kalman.loosen(IDENTITY[DATUM], ANYWHERE * BAROMETER_M)
             datum_m = kalman.calibration.datum_m + above_m
             kalman.calibration = kalman.calibration._replace(datum_m=datum_m)
             self._has_datum, above_m = True, 0.0
@@ -150,4 +124,4 @@ class Aiding:
 
 def _behind(change: Vector, still: float) -> Vector:
     """How a reading depends on its delay."""
-    return subtract(shorten(change, still), change)
+    return scale(beyond(change, still), -1.0)

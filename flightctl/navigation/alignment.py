@@ -35,7 +35,7 @@ DOUBT = sigmas(
     (TILT, 0.15),
     (HEADING, 0.5),
     (GYRO, 0.005),
-    (ACCELEROMETER, 0.05),
+    (ACCELEROMETER, 0.04),
     (IRON, 0.05),
     (DEVIATION, 0.02),
     (DELAY, 0.05),

@@ -23,8 +23,9 @@ class Tally:
 
 
 class Channel:
-    def __init__(self, tally: Tally, time_s: float) -> None:
-        self._tally = tally
+    def __init__(self, tally: Tally, time_s: float, strict: bool = False) -> None:
+        """The gate narrows with the learned noise only if it is `strict`."""
+        self._tally, self._strict = tally, strict
         self._share = 1.0  # The noise that the innovations show, over the stated one.
         self._trend = 0.0
         self.fused_at_s = time_s
@@ -40,7 +41,7 @@ class Channel:
         self._share = min(max(self._share, least / stated), LARGEST_SHARE)
         variance = (self._share * stated) ** 2
         pairs = list(zip(innovations, spreads, strict=True))
-        widest = max(variance, stated**2)
+        widest = variance if self._strict else max(variance, stated**2)
         if not all(y * y < GATE**2 * (spread + widest) for y, spread in pairs):
             self._rejected_from_s = min(self._rejected_from_s, time_s)
             self.rejected_for_s = time_s - self._rejected_from_s
@@ -59,5 +60,7 @@ class Channel:
         self._tally.fused += 1
         self._trend += RECENT * (surprise - self._trend)
         learning = LEARNING + HASTY_LEARNING * min(self._trend**2, 1.0)
+        if self._strict and surprise > 0:  # A slow swing must not talk the gate open.
+            learning = LEARNING
         self._share *= math.exp(learning * surprise / 2)
         return measurements

@@ -30,7 +30,7 @@ class Calibration(NamedTuple):
     """What is wrong with the sensors."""
 
     gps_delay_s: float  # Behind the IMU, as is the next.
-    compass_delay_s: float = 0.03
+    compass_delay_s: float = 0.05  # ArduPilot's own filter takes it for 60 ms in all.
     gyro_radps: Vector = ZERO
     accelerometer_mps2: Vector = ZERO
     iron: Vector = ZERO  # The airframe's own field, as a share of the Earth's.

@@ -8,7 +8,7 @@ import numpy as np
 from filterpy.kalman import predict, update
 
 from flightctl.arrays import Array
-from flightctl.maths import Vector, rotation_of, scale, subtract
+from flightctl.maths import Vector, dot, rotation_of, scale, subtract
 from flightctl.navigation.inertial import (
     ACCELEROMETER,
     ATTITUDE,
@@ -16,9 +16,11 @@ from flightctl.navigation.inertial import (
     DELAY,
     DEVIATION,
     GYRO,
+    HEADING,
     IRON,
     POSITION,
     SIZE,
+    TILT,
     VELOCITY,
     Calibration,
     Motion,
@@ -47,6 +49,7 @@ WALK = sigmas(
     (DELAY, 2e-4),
     (DATUM, 0.05),
 )
+FEIGNED_MPS2 = 0.4  # By vibration, and by a controller that answers the filter's own noise.
 GYRO_SCALE = 0.002  # More of the attitude's walk, for each rad/s.
 # What the aircraft may do unseen between samples that lie far apart.
 UNSEEN_AFTER_S, UNSEEN_RADPS, UNSEEN_MPS2 = 0.05, 0.3, 2.0
@@ -78,6 +81,10 @@ class Kalman:
         slope = np.zeros((SIZE, SIZE))
         slope[POSITION, VELOCITY] = IDENTITY[:3, :3]
         slope[VELOCITY, ATTITUDE] = turning((north, east, down - GRAVITY_MPS2))
+        # A tilt error feigns an acceleration, which would seem to show the heading in a hover.
+        tilt_rad = math.sqrt(self.covariance.diagonal()[TILT].sum())
+        feigned_mps2 = math.hypot(FEIGNED_MPS2, GRAVITY_MPS2 * tilt_rad)
+        slope[VELOCITY, HEADING] = beyond((-east, north, 0.0), feigned_mps2)
         slope[VELOCITY, ACCELEROMETER] = slope[ATTITUDE, GYRO] = -np.array(
             rotation_of(middle.attitude)
         )
@@ -98,9 +105,9 @@ class Kalman:
         """The variance of what a measurement is expected to be."""
         return float(row.dot(self.covariance).dot(row))
 
-    def forget(self, index: int, size: float) -> None:
-        """Lets one error jump by about this much, without moving the others."""
-        self.covariance[index, index] += (10 * size) ** 2
+    def loosen(self, direction: Array, sigma: float) -> None:
+        """Allows for a jump of the error."""
+        self.covariance += np.outer(direction, direction * sigma**2)
 
     def correct(self, measurements: Sequence[Measurement]) -> Array:
         """Returns the error that it took out."""
@@ -126,6 +133,12 @@ class Kalman:
             walk_mps = self._walk_mps[i] * math.exp(LEARNING * surprise * self._surprises[i])
             self._walk_mps[i] = min(max(walk_mps, QUIETEST_MPS), ROUGHEST_MPS)
             self._surprises[i] = surprise
+
+
+def beyond(vector: Vector, noise: float) -> Vector:
+    """Whole if it is well above the noise, and next to nothing if it is below."""
+    power = (dot(vector, vector) / noise**2) ** 2
+    return scale(vector, power / (1 + power))
 
 
 def turning(vector: Vector) -> tuple[Vector, Vector, Vector]:

@@ -23,7 +23,7 @@ KEPT_S, STRIDE_S = 0.7, 0.2  # Without fixes the filter trails by the first, in 
 SHORTEST_STEP_S = 0.001
 SHAKING_S = 0.04  # To either side of a fix, to average the vibration out of the acceleration.
 SETTLING_S, SETTLED_TILT_RAD, LOST_TILT_RAD, LOST_HEADING_RAD = 2.0, 0.035, 0.1, 0.5
-NO_GPS_S, NO_COMPASS_S, ADRIFT_S = 3.5, 5.0, 20.0
+NO_GPS_S, NO_COMPASS_S, ADRIFT_S = 3.5, 3.0, 20.0
 
 
 class Stride(NamedTuple):
@@ -97,7 +97,7 @@ class Leg:
         kalman.predict(motions)
         measurements = self._aiding.height(*barometer) if barometer else []
         if compass and (direction := direction_of(compass[1])):
-            measurements += self._aiding.heading(compass[0], direction)
+            measurements += self._aiding.compass.measure(compass[0], direction)
         return motions, measurements
 
     def _acceleration(self, motions: list[Motion]) -> Vector:
@@ -119,7 +119,7 @@ class Leg:
             return Health.DIVERGED
         if self.present.time_s - aiding.position.fused_at_s > NO_GPS_S:
             return Health.NO_GPS
-        if time_s - aiding.compass.fused_at_s > NO_COMPASS_S:
+        if time_s - aiding.compass.agreed_at_s > NO_COMPASS_S:
             return Health.BAD_COMPASS
         known = tilt_rad < LOST_TILT_RAD and variances[HEADING] < LOST_HEADING_RAD**2
         return Health.GOOD if self._settled and known else Health.ALIGNING

@@ -14,7 +14,7 @@ class Navigation(Table, frozen=True):
     antenna_body_m: tuple[Arm, Arm, Arm] = (0.0, 0.0, 0.0)  # From the IMU.
     # East is positive. Without it, a world table gives the value at the fix.
     declination_deg: Annotated[float, msgspec.Meta(ge=-180, le=180)] | None = None
-    # Where the estimate of the delay starts: ArduPilot's figure for u-blox 7 and later.
-    gps_delay_s: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_GPS_DELAY_S)] = 0.12
+    # Where the estimate of the delay starts: ArduPilot's figure for a receiver of any kind.
+    gps_delay_s: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_GPS_DELAY_S)] = 0.1
     # That of ArduPilot's 20 Hz low-pass filters. No other sensor can reveal it.
     imu_delay_s: Annotated[float, msgspec.Meta(ge=0, le=0.1)] = 0.011

@@ -30,9 +30,9 @@ EAST_M_PER_DEG = offset_ned_m(HOME, Site(HOME[0], HOME[1] + 1e-4))[1] / 1e-4
 FIELD_NED_MGAUSS = scale(field_ned(HOME), 580.0)
 
 # One sigma. Of the accelerometers (m/s²), the gyros (rad/s) and the compass (mG), in turn:
-BIAS = np.repeat([0.05, 0.003, 4.0], 3)
+BIAS = np.repeat([0.05, 0.003, 2.0], 3)
 NOISE = np.repeat([0.15, 0.003, 2.0], 3)
-DRIFT, DRIFT_S = np.repeat([0.01, 3e-4, 2.0], 3), np.repeat([100.0, 100.0, 20.0], 3)
+DRIFT, DRIFT_S = np.repeat([0.01, 3e-4, 1.5], 3), np.repeat([100.0, 100.0, 20.0], 3)
 # The amplitudes of once and twice a turn of the R-50's rotor, past the autopilot's filters.
 ROTOR_HZ, SHAKE = (
     850 / 60,
@@ -40,7 +40,7 @@ ROTOR_HZ, SHAKE = (
 )
 GPS_M, GPS_MPS, GPS_STEPS, GPS_DELAY_S = 0.02, 0.03, 10, (0.08, 0.16)
 BAROMETER_M, BAROMETER_DRIFT_M, BAROMETER_DRIFT_S, BAROMETER_STEPS = 0.2, 0.3, 30.0, 5
-BATCH = 250
+COMPASS_DELAY_STEPS, BATCH = 3, 250
 
 
 class RawSensors:
@@ -62,10 +62,9 @@ class RawSensors:
 
     def messages(self, state: State, time_us: int) -> list[mavlink.MAVLink_message]:
         """Call this every 20 ms, with the truth and the autopilot's clock."""
-        before = self._states[-1] if self._states else state
         self._states.append(state)
         *drift, drift_m = next(self._drifts)
-        ideal = *_felt(before, state), *self._field_mgauss(state)
+        ideal = *_felt(self._past(1), state), *self._field_mgauss(self._past(COMPASS_DELAY_STEPS))
         ax, ay, az, p, q, r, *field = map(sum, zip(ideal, drift, self._next_errors(), strict=True))
         counts = *scale((ax, ay, az), 1000 / GRAVITY_MPS2), *scale((p, q, r), 1000), *field
         messages = [mavlink.MAVLink_raw_imu_message(time_us, *(_cut(n, 2**15) for n in counts))]
@@ -79,6 +78,9 @@ class RawSensors:
             messages.append(self._fix(time_ms))
         self._step += 1
         return messages
+
+    def _past(self, steps: int) -> State:
+        return self._states[max(len(self._states) - 1 - steps, 0)]
 
     def _next_errors(self) -> list[float]:
         if not self._errors:
@@ -98,10 +100,7 @@ class RawSensors:
 
     def _fix(self, time_ms: int) -> mavlink.MAVLink_message:
         steps, share = divmod(self.gps_delay_s / STEP_S, 1)
-        later, earlier = (
-            self._antenna(self._states[max(len(self._states) - 1 - int(steps) - i, 0)])
-            for i in (0, 1)
-        )
+        later, earlier = (self._antenna(self._past(int(steps) + i)) for i in (0, 1))
         n, e, d, vn, ve = self._random.standard_normal(5).tolist()
         position = add(follow(later[0], earlier[0], share), self.gps_offset_ned_m)
         north, east, down = add(position, scale((n, e, d), GPS_M))
