@@ -75,9 +75,7 @@ def _warnings(estimated: Estimated) -> list[str]:
     if not estimated.tallies["compass"].fused:
         warnings.append("The log has no usable compass, so only accelerations show the heading.")
     if len(estimated.healths) > 1 and (rate_hz := 1 / estimated.states.period_s) < SPARSE_HZ:
-        warnings.append(
-            f"The IMU was logged at {rate_hz:.1f} Hz, too seldom to follow the attitude."
-        )
+        warnings.append(f"The IMU was logged at {rate_hz:.1f} Hz, too seldom for a good attitude.")
     if estimated.reboots:
         warnings.append("The autopilot restarts within this log; time runs on after a gap.")
     return warnings

@@ -41,6 +41,8 @@ LASTING_S = 2.0  # A jump of this age is taken for the truth.
 ANYWHERE = 10.0  # With a doubt of so many times its size, it is taken whole and moves nothing else.
 # Below these, the motion is mostly the filter's own noise, which says nothing about the delay.
 STILL_MPS, STILL_MPS2 = 0.3, 0.3
+# The large corrections after an alignment would pass for evidence of it.
+DELAY_HELD_S, DELAY_DOUBT_S = 2.0, 0.06
 ADRIFT_MPS = 20.0
 
 
@@ -63,9 +65,17 @@ class Aiding:
         self._kalman, self._antenna_body_m = kalman, antenna_body_m
         self.compass = Compass(kalman, field_ned, tallies["compass"])
         self._has_datum = False
-        self.position, self._height, self.velocity, self._climb, self._barometer = (
+        self._delay_held_until_s = kalman.motion.time_s + DELAY_HELD_S
+        self.position, self._height, self._velocity, self._climb, self._barometer = (
             Channel(tallies[name], kalman.motion.time_s) for name in CHANNELS if name != "compass"
         )
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether GPS has long disagreed, in more than a jump of its position."""
+        unconfirmed = self._kalman.motion.time_s - self._velocity.fused_at_s >= LASTING_S
+        rejected_s = max(self._velocity.rejected_for_s, self.position.rejected_for_s)
+        return unconfirmed and rejected_s >= LASTING_S
 
     def gps(self, fix: Fix, position_ned_m: Vector, acceleration: Vector) -> list[Measurement]:
         kalman, motion = self._kalman, self._kalman.motion
@@ -79,6 +89,12 @@ class Aiding:
         rows = IDENTITY[:6].copy()
         rows[:, ATTITUDE] = turning(arm) + turning(swing)
         rows[:, DELAY] = _behind(velocity, STILL_MPS) + _behind(acceleration, STILL_MPS2)
+
+        if motion.time_s >= self._delay_held_until_s:
+            # Had the fixes been later than we thought, the aircraft would be further on.
+            shift = IDENTITY[DELAY] - rows[:, DELAY].dot(IDENTITY[:6])
+            kalman.loosen(shift, DELAY_DOUBT_S)
+            self._delay_held_until_s = math.inf
 
         horizontal_m, vertical_m, speed_mps = accuracy_of(fix)
         measurements = []
@@ -94,7 +110,7 @@ class Aiding:
             least_m = FINEST_M if fix.kind == RTK_FIXED else stated_m
             measurements += channel.weigh(kalman, away[part], rows[part], stated_m, least_m)
         if faster:
-            measurements += self.velocity.weigh(
+            measurements += self._velocity.weigh(
                 kalman, faster[:2], rows[3:5], speed_mps, FINEST_MPS
             )
         if faster[2:]:

@@ -38,7 +38,7 @@ DOUBT = sigmas(
     (ACCELEROMETER, 0.04),
     (IRON, 0.05),
     (DEVIATION, 0.02),
-    (DELAY, 0.05),
+    (DELAY, 0.001),  # Until the rest has settled.
     (COMPASS_DELAY, 0.04),
     (DATUM, 1.0),
 )

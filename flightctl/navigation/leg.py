@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from flightctl.arrays import Array
 from flightctl.maths import Vector, scale, subtract
-from flightctl.navigation.aiding import LASTING_S, Aiding
+from flightctl.navigation.aiding import Aiding
 from flightctl.navigation.earth import direction_of
 from flightctl.navigation.easing import Easing
 from flightctl.navigation.estimate import Health
@@ -115,7 +115,7 @@ class Leg:
         variances = self.kalman.covariance.diagonal().tolist()
         tilt_rad = math.sqrt(max(variances[TILT]))
         self._settled |= tilt_rad < SETTLED_TILT_RAD and time_s - self._started_s >= SETTLING_S
-        if aiding.velocity.rejected_for_s >= LASTING_S:
+        if aiding.contradicted:
             return Health.DIVERGED
         if self.present.time_s - aiding.position.fused_at_s > NO_GPS_S:
             return Health.NO_GPS

@@ -13,8 +13,8 @@ from pyulog import ULog
 from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.files import read_bytes
-from flightctl.link.ardupilot import AUTOPILOT_COMPONENT
 from flightctl.link.framer import scan
+from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.logs import dataflash, read, tlog, ulog
 from flightctl.logs.records import Records, binary_records, text_records
 from flightctl.logs.streams import Series
