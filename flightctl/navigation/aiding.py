@@ -3,23 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from flightctl.maths import (
-    Vector,
-    add,
-    rotation_of,
-    scale,
-    subtract,
-    to_world,
-)
+from flightctl.maths import Vector, add, rotation_of, scale, subtract, to_world
 from flightctl.navigation.channel import Channel, Tally
 from flightctl.navigation.compass import Compass
-from flightctl.navigation.inertial import (
-    ATTITUDE,
-    DATUM,
-    DELAY,
-    DOWN,
-    Motion,
-)
+from flightctl.navigation.earth import position_ned_m
+from flightctl.navigation.inertial import ATTITUDE, DATUM, DELAY, DOWN, VELOCITY, Motion
 from flightctl.navigation.kalman import IDENTITY, Kalman, Measurement, beyond, turning
 from flightctl.navigation.readings import DIFFERENTIAL, RTK_FIXED, RTK_FLOAT, Fix
 
@@ -41,7 +29,7 @@ LASTING_S = 2.0  # A jump of this age is taken for the truth.
 ANYWHERE = 10.0  # With a doubt of so many times its size, it is taken whole and moves nothing else.
 # Below these, the motion is mostly the filter's own noise, which says nothing about the delay.
 STILL_MPS, STILL_MPS2 = 0.3, 0.3
-# The large corrections after an alignment would pass for evidence of it.
+# The large corrections after an alignment would pass for evidence of the delay.
 DELAY_HELD_S, DELAY_DOUBT_S = 2.0, 0.06
 ADRIFT_MPS = 20.0
 
@@ -58,11 +46,12 @@ class Aiding:
     def __init__(
         self,
         kalman: Kalman,
+        origin: Fix,
         antenna_body_m: Vector,
         field_ned: Vector,
         tallies: Mapping[str, Tally],
     ) -> None:
-        self._kalman, self._antenna_body_m = kalman, antenna_body_m
+        self._kalman, self._origin, self._antenna_body_m = kalman, origin, antenna_body_m
         self.compass = Compass(kalman, field_ned, tallies["compass"])
         self._has_datum = False
         self._delay_held_until_s = kalman.motion.time_s + DELAY_HELD_S
@@ -77,14 +66,14 @@ class Aiding:
         rejected_s = max(self._velocity.rejected_for_s, self.position.rejected_for_s)
         return unconfirmed and rejected_s >= LASTING_S
 
-    def gps(self, fix: Fix, position_ned_m: Vector, acceleration: Vector) -> list[Measurement]:
+    def gps(self, fix: Fix, acceleration: Vector) -> list[Measurement]:
         kalman, motion = self._kalman, self._kalman.motion
         rotation, (x, y, z) = rotation_of(motion.attitude), self._antenna_body_m
         p, q, r = motion.rates_body_radps
         arm = to_world(rotation, (x, y, z))
         swing = to_world(rotation, (q * z - r * y, r * x - p * z, p * y - q * x))
         velocity = add(motion.velocity_ned_mps, swing)
-        away = list(subtract(position_ned_m, add(motion.position_ned_m, arm)))
+        away = list(subtract(position_ned_m(self._origin, fix), add(motion.position_ned_m, arm)))
         faster = [got - ours for got, ours in zip(fix.velocity_ned_mps, velocity, strict=False)]
         rows = IDENTITY[:6].copy()
         rows[:, ATTITUDE] = turning(arm) + turning(swing)
@@ -119,11 +108,8 @@ class Aiding:
 
     def adrift(self) -> list[Measurement]:
         """Long without GPS, only that no aircraft accelerates for ever keeps the horizon level."""
-        north, east, down = self._kalman.motion.velocity_ned_mps
-        return [
-            Measurement(-v, IDENTITY[3 + i], ADRIFT_MPS**2)
-            for i, v in enumerate((north, east, down))
-        ]
+        pairs = zip(self._kalman.motion.velocity_ned_mps, IDENTITY[VELOCITY], strict=True)
+        return [Measurement(-speed_mps, row, ADRIFT_MPS**2) for speed_mps, row in pairs]
 
     def height(self, motion: Motion, height_m: float) -> list[Measurement]:
         """The datum drifts freely enough that a good GPS height prevails."""

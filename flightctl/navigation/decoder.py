@@ -13,9 +13,11 @@ from flightctl.state import GRAVITY_MPS2
 
 HIGHRES, SCALED = mavlink.MAVLINK_MSG_ID_HIGHRES_IMU, mavlink.MAVLINK_MSG_ID_SCALED_IMU
 GPS, PRESSURE = mavlink.MAVLINK_MSG_ID_GPS_RAW_INT, mavlink.MAVLINK_MSG_ID_SCALED_PRESSURE
-MESSAGES = {HIGHRES, SCALED, mavlink.MAVLINK_MSG_ID_RAW_IMU, GPS, PRESSURE}
+INSTANCE = {HIGHRES: 15, mavlink.MAVLINK_MSG_ID_RAW_IMU: 10}  # The field that names the IMU.
+MESSAGES = {*INSTANCE, SCALED, GPS, PRESSURE}
 UNKNOWN = 2**16 - 1
-UNIX_US = 10**15  # A later stamp is a date, and not a time since boot.
+# A fix that bears a date, or a time far from the IMU's, is timed by its arrival.
+UNIX_US, OTHER_CLOCK_US = 10**15, 10**7
 OVERTAKING = 3  # Another IMU stream takes over once it sends so many samples to none of ours.
 RESTART_US = 1_000_000
 
@@ -31,7 +33,7 @@ class Decoder:
     def take(self, frame: Frame) -> Sample | Fix | None:
         if frame.message_id not in MESSAGES:
             return None
-        # Three times faster than pymavlink's message objects. The fields are in wire order.
+        # pymavlink's message objects are slow to make. These fields are in wire order.
         layout = mavlink.mavlink_map[frame.message_id].unpacker
         fields = layout.unpack_from(frame.payload.ljust(layout.size, b"\0"))
         if frame.message_id == GPS:
@@ -47,10 +49,7 @@ class Decoder:
 
     def _sample(self, message_id: int, fields: tuple[Any, ...]) -> Sample | None:
         stamp_us = fields[0] * (1000 if message_id == SCALED else 1)
-        source = (
-            message_id,
-            0 if message_id == SCALED else fields[15 if message_id == HIGHRES else 10],
-        )
+        source = message_id, fields[INSTANCE[message_id]] if message_id in INSTANCE else 0
         if self._source and source != self._source:
             self._rivals[source] += 1
             if self._rivals[source] < OVERTAKING:
@@ -76,16 +75,17 @@ class Decoder:
         if fields[:4] == self._last_fix or not self._source:
             return None
         self._last_fix = fields[:4]
-        ahead_us = self._elapsed_us(stamp_us) if 0 < stamp_us < UNIX_US else 0
+        ahead_us = self._elapsed_us(stamp_us)
+        if not 0 < stamp_us < UNIX_US or abs(ahead_us) > OTHER_CLOCK_US:
+            ahead_us = 0
+        velocity = velocity_of(_uncut(speed) / 100, course / 100 if speed else 0)
         horizontal_mm, vertical_mm, speed_mmps = fields[11:14]
         return Fix(
             (self._time_us + ahead_us) / 1e6,
             kind,
             Site(latitude / 1e7, longitude / 1e7),
             altitude_mm / 1000,
-            ()
-            if speed == UNKNOWN
-            else velocity_of(_uncut(speed) / 100, course / 100 if speed else 0),
+            () if speed == UNKNOWN else velocity,
             (horizontal_mm / 1000, vertical_mm / 1000, speed_mmps / 1000),
         )
 

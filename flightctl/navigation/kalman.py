@@ -85,21 +85,19 @@ class Kalman:
         tilt_rad = math.sqrt(self.covariance.diagonal()[TILT].sum())
         feigned_mps2 = math.hypot(FEIGNED_MPS2, GRAVITY_MPS2 * tilt_rad)
         slope[VELOCITY, HEADING] = beyond((-east, north, 0.0), feigned_mps2)
-        slope[VELOCITY, ACCELEROMETER] = slope[ATTITUDE, GYRO] = -np.array(
-            rotation_of(middle.attitude)
-        )
+        rotation = np.array(rotation_of(middle.attitude))
+        slope[VELOCITY, ACCELEROMETER] = slope[ATTITUDE, GYRO] = -rotation
         slope *= span_s
         self.transition = IDENTITY + slope + slope.dot(slope) / 2
 
         unseen_s = max(span_s / len(motions) - UNSEEN_AFTER_S, 0.0)
         walk = WALK.copy()
         walk[VELOCITY] = [one + UNSEEN_MPS2 * unseen_s for one in self._walk_mps]
-        walk[ATTITUDE] += (
-            GYRO_SCALE * math.hypot(*middle.rates_body_radps) + UNSEEN_RADPS * unseen_s
-        )
+        rate_radps = math.hypot(*middle.rates_body_radps)
+        walk[ATTITUDE] += GYRO_SCALE * rate_radps + UNSEEN_RADPS * unseen_s
         half = IDENTITY * (walk * walk * (span_s / 2))
-        _, self.covariance = predict(NO_ERROR, self.covariance + half, self.transition, half)
-        self.motion = end
+        _, covariance = predict(NO_ERROR, self.covariance + half, self.transition, half)
+        self.motion, self.covariance = end, _symmetric(covariance)
 
     def spread(self, row: Array) -> float:
         """The variance of what a measurement is expected to be."""
@@ -117,7 +115,7 @@ class Kalman:
         before = self.covariance
         error: Array
         error, after = update(NO_ERROR, before, innovations, np.diag(variances), rows)
-        self.covariance = (after + after.T) / 2  # Rounding would part the halves.
+        self.covariance = _symmetric(after)
         delay_s = self.calibration.gps_delay_s
         error[DELAY] = min(max(error[DELAY], -0.05 - delay_s), LONGEST_GPS_DELAY_S - delay_s)
         values = error.tolist()
@@ -133,6 +131,11 @@ class Kalman:
             walk_mps = self._walk_mps[i] * math.exp(LEARNING * surprise * self._surprises[i])
             self._walk_mps[i] = min(max(walk_mps, QUIETEST_MPS), ROUGHEST_MPS)
             self._surprises[i] = surprise
+
+
+def _symmetric(covariance: Array) -> Array:
+    """Rounding would slowly part its halves."""
+    return (covariance + covariance.T) / 2
 
 
 def beyond(vector: Vector, noise: float) -> Vector:

@@ -6,7 +6,7 @@ then are kept, and dead reckoning through them gives the present.
 
 import math
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from flightctl.arrays import Array
@@ -50,28 +50,31 @@ class Leg:
         self.easing = Easing()
         self.health = Health.ALIGNING
         self._settled = False
+        self._work: Iterator[None] = iter(())
 
     def add(self, sample: Sample) -> None:
         self._samples.append(sample)
         self.present = self.present.moved(sample, self.kalman.calibration)
+        next(self._work, None)
         if sample.time_s - self.kalman.motion.time_s > KEPT_S + STRIDE_S:
-            adrift = sample.time_s - self._aiding.position.fused_at_s > ADRIFT_S
-            self._stride(sample.time_s - KEPT_S, lambda _: self._aiding.adrift() if adrift else [])
+            self.begin(sample.time_s - KEPT_S)
 
-    def fuse(self, moment_s: float, fix: Fix, position_ned_m: Vector) -> None:
-        self._stride(
-            moment_s,
-            lambda motions: self._aiding.gps(fix, position_ned_m, self._acceleration(motions)),
-        )
+    def begin(self, time_s: float, fix: Fix | None = None) -> None:
+        """A stride to a fix's moment, or to any time that the filter has not passed."""
+        next(self._work, None)
+        if self.kalman.motion.time_s + SHORTEST_STEP_S < time_s <= self.present.time_s:
+            self._work = self._stride(time_s, fix)
+            next(self._work)
 
-    def _stride(self, time_s: float, measure: Callable[[list[Motion]], list[Measurement]]) -> None:
-        """On to a time, and correct there. What is older than the filter is refused."""
+    def _stride(self, time_s: float, fix: Fix | None) -> Iterator[None]:
         kalman = self.kalman
         start_s, start_covariance = kalman.motion.time_s, kalman.covariance
-        if not start_s + SHORTEST_STEP_S < time_s <= self.present.time_s:
-            return
         motions, measurements = self._advance(time_s)
-        measurements += measure(motions)
+        yield  # The rest waits for the next sample, so that neither takes long.
+        if fix:
+            measurements += self._aiding.gps(fix, self._acceleration(motions))
+        elif time_s - self._aiding.position.fused_at_s > ADRIFT_S:
+            measurements += self._aiding.adrift()
         predicted = kalman.covariance
         error = kalman.correct(measurements)
         self._watch(Stride(start_s, motions, kalman.transition, start_covariance, predicted, error))

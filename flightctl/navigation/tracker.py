@@ -6,7 +6,7 @@ from collections import deque
 from flightctl.navigation.aiding import CHANNELS, Aiding
 from flightctl.navigation.alignment import aligned
 from flightctl.navigation.channel import Tally
-from flightctl.navigation.earth import field_ned, position_ned_m
+from flightctl.navigation.earth import field_ned
 from flightctl.navigation.estimate import Estimate, Health
 from flightctl.navigation.leg import SHORTEST_STEP_S, Leg, Watcher
 from flightctl.navigation.readings import Fix, Sample
@@ -61,7 +61,7 @@ class Tracker:
                 return
             fix = self._fixes.popleft()
             if self.leg and self.leg.health is not Health.DIVERGED:
-                self.leg.fuse(moment_s, fix, position_ned_m(self.origin, fix))
+                self.leg.begin(moment_s, fix)
             else:
                 self._align(fix, self.origin)
 
@@ -74,7 +74,7 @@ class Tracker:
             if used := [one for one in self._samples if start_s <= one.time_s <= end_s]:
                 field = field_ned(fix.site, settings.declination_deg)
                 kalman = aligned(used, first, fix, origin, field, settings)
-                aiding = Aiding(kalman, settings.antenna_body_m, field, self.tallies)
+                aiding = Aiding(kalman, origin, settings.antenna_body_m, field, self.tallies)
                 self.leg, self._first = Leg(kalman, aiding, used[-1], self._watch), None
                 for sample in self._samples:
                     if sample.time_s > end_s:

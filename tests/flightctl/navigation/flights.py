@@ -74,7 +74,7 @@ def fly(policy, name, seed, seconds=None, fault=None):
         command = controller.step(placement.seen(estimate.state if step >= 0 else state))
         if step >= 0:
             kalman = navigator.tracker.leg.kalman
-            past.setdefault(kalman.motion.time_s, (kalman.motion, kalman.covariance[:9, :9].copy()))
+            past[kalman.motion.time_s] = kalman.motion, kalman.covariance[:9, :9].copy()
             rows.append(row_of(estimate.state))
             truths.append(row_of(state))
             healths.append(estimate.health)

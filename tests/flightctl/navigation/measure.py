@@ -37,7 +37,8 @@ def logs(data):
         for smooth in False, True:
             errors = logged_errors(data / name, estimate_log(data / name, Settings(), smooth))
             level_m = np.sqrt(np.mean(errors[:, :2] ** 2) * 2)
-            print(name, "smoothed" * smooth, rms(errors), f"level {level_m:.3f} m")
+            truth = f"{rms(errors)}, level {level_m:.3f} m"
+            print(name, "smoothed" * smooth, truth if name == LOGS[0] else rms(errors)[2:])
 
 
 def speed(data):

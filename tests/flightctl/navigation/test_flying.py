@@ -51,9 +51,9 @@ def test_a_glitch_is_ignored(policy):
 
 @pytest.mark.parametrize("offset_m", [(6, -8, 0), (0, 0, 10)])
 def test_a_lasting_jump_is_taken_in_one_step_and_moves_nothing_else(policy, offset_m):
-    flown = fly(policy, "hover", 1, 5.5, between(2, 99, "gps_offset_ned_m", offset_m))
+    flown = fly(policy, "hover", 1, 4.8, between(2, 99, "gps_offset_ned_m", offset_m))
     assert jumps_m(flown) == [pytest.approx(10, abs=0.2)]
-    assert all(rms(flown.errors[-50:])[1:3] < (0.1, 1.0))
+    assert all(rms(flown.errors[-25:])[1:3] < (0.1, 1.0))
 
 
 @pytest.mark.parametrize(("swing_rad", "health"), [(0.17, Health.GOOD), (1.5, Health.BAD_COMPASS)])

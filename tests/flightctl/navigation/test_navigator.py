@@ -1,4 +1,3 @@
-import copy
 import math
 import struct
 
@@ -89,10 +88,9 @@ def test_repeated_fixes_and_the_autopilots_estimate_change_nothing():
     assert run(circling(4), noisy)[0] == run(circling(4))[0]
 
 
-def test_a_fix_stamped_with_the_date_is_timed_by_its_arrival():
-    assert is_good(
-        *run(circling(12), altered("GPS_RAW_INT", time_usec=lambda us: us + 17 * 10**14))
-    )
+@pytest.mark.parametrize("epoch_us", [17 * 10**14, 3 * 10**11])
+def test_a_fix_on_another_clock_is_timed_by_its_arrival(epoch_us):
+    assert is_good(*run(circling(12), altered("GPS_RAW_INT", time_usec=lambda us: us + epoch_us)))
 
 
 def test_fixes_need_no_velocity():
@@ -165,19 +163,9 @@ def test_a_ruined_attitude_is_named_and_aligned_anew():
 
 
 @pytest.fixture(scope="module")
-def running():
-    """A filter in flight, and the frames of its next seconds."""
-    frames = frames_of(
-        *(
-            highres(one) if one.get_type() == "RAW_IMU" else one
-            for _, messages in circling(7)
-            for one in messages
-        )
-    )
-    navigator = Navigator(Navigation())
-    for frame in frames[:200]:
-        navigator.take(frame)
-    return navigator, frames[200:]
+def frames():
+    edit = of_kind("RAW_IMU", lambda raw: [highres(raw)])
+    return frames_of(*(edit(one)[0] for _, messages in circling(6) for one in messages))
 
 
 WILD = st.binary(min_size=1, max_size=8) | st.floats(width=32).map(struct.Struct("<f").pack)
@@ -186,10 +174,11 @@ WILD = st.binary(min_size=1, max_size=8) | st.floats(width=32).map(struct.Struct
 @given(
     st.booleans(), st.sampled_from(sorted(MESSAGES)), st.integers(0, 15), WILD, st.integers(1, 9)
 )
-def test_no_content_of_a_frame_raises_or_lets_a_nan_in(running, fresh, kind, word, wild, every):
-    navigator = Navigator(Navigation()) if fresh else copy.deepcopy(running[0])
-    for i, frame in enumerate(running[1]):
-        if i % every == 0 and (frame.message_id == kind or (kind in (26, 27) and i % 2)):
+def test_no_content_of_a_frame_raises_or_lets_a_nan_in(frames, fresh, kind, word, wild, every):
+    navigator = Navigator(Navigation())
+    for i, frame in enumerate(frames):
+        due = i % every == 0 and (fresh or i > 150)
+        if due and (frame.message_id == kind or (kind in (26, 27) and i % 2)):
             payload = bytearray(frame.payload.ljust(72, b"\0"))
             payload[4 * word : 4 * word + len(wild)] = wild
             frame = Frame(kind, 1, 1, bytes([0xFD, len(payload), *[0] * 8]) + payload)
