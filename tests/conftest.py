@@ -7,15 +7,17 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from flightctl.files import write_stored
+from flightctl.control.policy import read_policy
 from flightctl.logs.read import read_flight
+from flightctl.model.file import read_model
 from flightctl.settings import Settings
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.piloted import piloted_log
 from hil.bench.world import hangar_of
 from hil.identify.model import identify
-from hil.search.train import train
+
+RELEASED = Path(__file__).with_name("released") / "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -53,22 +55,21 @@ def identified(flight):
 
 
 @pytest.fixture(scope="session")
-def model(identified):
-    return identified.model
+def model_file():
+    return RELEASED / "model.json"
 
 
 @pytest.fixture(scope="session")
-def policy(model):
-    return train(model)
+def policy_file():
+    """The R-50's, as the first release trained it. The tests of training make their own."""
+    return RELEASED / "policy.json"
 
 
 @pytest.fixture(scope="session")
-def model_file(folder, model):
-    write_stored(folder / "model.json", model)
-    return folder / "model.json"
+def model(model_file):
+    return read_model(model_file)
 
 
 @pytest.fixture(scope="session")
-def policy_file(folder, policy):
-    write_stored(folder / "policy.json", policy)
-    return folder / "policy.json"
+def policy(policy_file):
+    return read_policy(policy_file)

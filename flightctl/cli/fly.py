@@ -12,7 +12,8 @@ from flightctl.logs.recording import Recorder, create_log, save
 from flightctl.paths.maneuver import choose
 from flightctl.runtime import loop
 from flightctl.runtime.background import Background
-from flightctl.runtime.endpoint import Call, Endpoint
+from flightctl.runtime.calls import Call
+from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
 from flightctl.settings import read_settings
 

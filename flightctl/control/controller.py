@@ -5,7 +5,7 @@ import math
 from flightctl.control.guidance import Track, next_progress, project, setpoint_of, start_of
 from flightctl.control.network import act, fresh_memory, sticks_to_send
 from flightctl.control.policy import Policy, airframe_of
-from flightctl.control.setpoint import heading_of
+from flightctl.control.setpoint import Heading, heading_of, to_level
 from flightctl.maths import rotation_of
 from flightctl.model.curve import effects
 from flightctl.state import State, Sticks, as_sticks
@@ -17,15 +17,28 @@ class Controller:
     def __init__(self, policy: Policy, track: Track, state: State, pilot: Sticks | None) -> None:
         """The first command will equal the `pilot`'s sticks or, without them, the trim."""
         self._network, self._airframe = policy.network, airframe_of(policy.dynamics)
-        self._track = track
         self.progress = start_of(track)
-        self.setpoint = setpoint_of(track, self._network.guidance, self.progress)
+        self.retrack(track)
         self._memory = fresh_memory(state, self.setpoint)
         rotation = rotation_of(state.attitude)
         own, _ = act(self._network, self._airframe, self._memory, state, rotation, self.setpoint)
         start = effects(self._airframe.curves, pilot) if pilot else self._airframe.trim
         handover = as_sticks([theirs - ours for theirs, ours in zip(start, own, strict=True)])
         self._memory = self._memory._replace(handover=handover)
+
+    def retrack(self, track: Track) -> None:
+        """Go on from the same point of a path that was laid out anew."""
+        self._track = track
+        self.setpoint = setpoint_of(track, self._network.guidance, self.progress)
+
+    def begin(self, track: Track, axes: Heading) -> None:
+        """Start on another path, whose axes lie so in the last one's."""
+        self.progress = start_of(track)
+        self.retrack(track)
+        self._memory = self._memory._replace(
+            integral_ned=to_level(axes, self._memory.integral_ned),
+            speed_ned_mps=to_level(axes, self._memory.speed_ned_mps),
+        )
 
     def step(self, state: State) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""

@@ -45,6 +45,11 @@ def advice_on(values: Mapping[str, float], channels: Channels) -> list[Advice]:
         for name, reason in {**dead_zones, **BEST_AT_ZERO}.items()
         if values.get(name)
     ]
+    return advice + misplaced_channels(values, channels)
+
+
+def misplaced_channels(values: Mapping[str, float], channels: Channels) -> list[Advice]:
+    advice = []
     for name, control, ours in zip(CHANNEL_MAPS, CONTROLS, channels.sticks, strict=True):
         if (theirs := values.get(name, ours)) != ours:
             remedy = f"Set channels.{control} to {theirs:g} in --config"

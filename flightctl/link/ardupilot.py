@@ -5,16 +5,14 @@ from enum import IntEnum
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.state import STEP_MS
+from flightctl.link.messages import AUTOPILOT_COMPONENT, Message, command, request_stream
+from flightctl.state import RATE_HZ
 
-AUTOPILOT_COMPONENT = mavlink.MAV_COMP_ID_AUTOPILOT1
-OUR_COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER
 STREAMS = (
     mavlink.MAVLINK_MSG_ID_ATTITUDE,
     mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED,
     mavlink.MAVLINK_MSG_ID_RC_CHANNELS,
 )
-STATUS_BYTES = 50
 
 CENTRE_US, UNIT_US = 1500, 500
 VALID_US = range(800, 2201)
@@ -71,18 +69,7 @@ def is_flying(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
     return is_armed(heartbeat) and heartbeat.system_status != mavlink.MAV_STATE_STANDBY
 
 
-def heartbeat() -> mavlink.MAVLink_message:
-    kind, autopilot = mavlink.MAV_TYPE_ONBOARD_CONTROLLER, mavlink.MAV_AUTOPILOT_INVALID
-    return mavlink.MAVLink_heartbeat_message(kind, autopilot, 0, 0, mavlink.MAV_STATE_ACTIVE, 3)
-
-
-def status_text(text: str, severity: int) -> mavlink.MAVLink_message:
-    return mavlink.MAVLink_statustext_message(severity, text.encode()[:STATUS_BYTES])
-
-
-def override(
-    system: int, channels: Sequence[int], pulses_us: Sequence[int]
-) -> mavlink.MAVLink_message:
+def override(system: int, channels: Sequence[int], pulses_us: Sequence[int]) -> Message:
     """Drive these channels and leave every other one alone."""
     values = [LEAVE_US] * 8
     for channel, pulse in zip(channels, pulses_us, strict=True):
@@ -90,23 +77,10 @@ def override(
     return mavlink.MAVLink_rc_channels_override_message(system, AUTOPILOT_COMPONENT, *values)
 
 
-def request_streams(system: int) -> list[mavlink.MAVLink_message]:
-    interval = mavlink.MAV_CMD_SET_MESSAGE_INTERVAL
-    return [_command(system, interval, stream, STEP_MS * 1000) for stream in STREAMS]
+def request_streams(system: int) -> list[Message]:
+    return [request_stream(system, stream, RATE_HZ) for stream in STREAMS]
 
 
-def request_parameter(system: int, name: str) -> mavlink.MAVLink_message:
-    return mavlink.MAVLink_param_request_read_message(
-        system, AUTOPILOT_COMPONENT, name.encode(), param_index=-1
-    )
-
-
-def request_mode(system: int, mode: Mode) -> mavlink.MAVLink_message:
+def request_mode(system: int, mode: int) -> Message:
     custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-    return _command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, mode)
-
-
-def _command(system: int, command: int, first: float, second: float) -> mavlink.MAVLink_message:
-    return mavlink.MAVLink_command_long_message(
-        system, AUTOPILOT_COMPONENT, command, 0, first, second, 0, 0, 0, 0, 0
-    )
+    return command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, mode)

@@ -1,5 +1,6 @@
 """Reading an autopilot's parameters by name. Asking for all would quarter its stream rates."""
 
+import itertools
 import math
 from collections.abc import Iterable
 
@@ -15,6 +16,7 @@ class Parameters:
         self._tries = dict.fromkeys(names, 0)
         self._retry_s = dict.fromkeys(self._tries, -math.inf)
         self._batch_s = -math.inf
+        self._turns = itertools.cycle(self._tries)
         self.values: dict[str, float] = {}
         self.settled = False  # Every name has been answered, or given up.
 
@@ -30,6 +32,10 @@ class Parameters:
         changed: bool = self.values.get(name, value) != value
         self.values[name] = value
         return changed
+
+    def to_refresh(self) -> list[str]:
+        """The next few, round and round: the news of a change, or every answer, may be lost."""
+        return list(itertools.islice(self._turns, BATCH * self.settled))
 
     def due(self, now_s: float) -> list[str]:
         """The names to ask for now."""

@@ -18,14 +18,14 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
 from flightctl.link.framer import Frame, Packer, scan
-from flightctl.runtime.endpoint import Call
+from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.setup import Setup
 
 VERSION = 1
 RECORDER_COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER2
 HEADER_PIECE, CALL = 0xF1C0, 0xF1C1  # TUNNEL's types from 32768 up are free for local use.
 PIECE_BYTES = 128
-CALL_LAYOUT = struct.Struct("<IId?I")  # Received, sent, time, stopping, and the call's number.
+CALL_LAYOUT = struct.Struct("<IIdBI")  # Received, sent, time, signals, and the call's number.
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -73,8 +73,8 @@ class Recorder:
     def encode(self, numbered_calls: Iterable[tuple[int, Call]]) -> bytes:
         """The next part of the log."""
         parts, self._unwritten = [self._unwritten], b""
-        for number, (now_s, stopping, received, sent, _) in numbered_calls:
-            record = CALL_LAYOUT.pack(len(received), len(sent), now_s, stopping, number)
+        for number, (now_s, signals, received, sent, *_) in numbered_calls:
+            record = CALL_LAYOUT.pack(len(received), len(sent), now_s, signals, number)
             frames = self._record(CALL, record), *(frame.data for frame in received), *sent
             parts.append(stamped(frames, self._start_unix_s + now_s))
         return b"".join(parts)
@@ -92,10 +92,10 @@ def read_recording(data: bytes) -> tuple[Header, list[Call]]:
         if kind == HEADER_PIECE:
             pieces.append(record)
         elif kind == CALL:
-            received, sent, now_s, stopping, _ = CALL_LAYOUT.unpack(record)
+            received, sent, now_s, signals, _ = CALL_LAYOUT.unpack(record)
             given = list(itertools.islice(frames, received))
             answered = [frame.data for frame in itertools.islice(frames, sent)]
-            calls.append(Call(now_s, stopping, given, answered, []))
+            calls.append(Call(now_s, Signal(signals), given, answered, [], ()))
     return msgspec.json.decode(zlib.decompress(b"".join(pieces)), type=Header), calls
 
 

@@ -16,6 +16,7 @@ from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
 from flightctl.link.framer import Frame, scan
+from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.logs.streams import Objection, Phase, Series, Streams
 from flightctl.logs.suitability import GIVE_A_LOG, refusal
 from flightctl.logs.vehicles import other_by_type
@@ -69,9 +70,7 @@ def sticks_of(pulses_us: Array) -> Array:
 
 def _autopilot_frames(path: Path, data: bytes, system: int) -> list[Frame]:
     frames, _ = scan(data, WANTED, whole=True)
-    senders = Counter(
-        frame.system for frame in frames if frame.component == ardupilot.AUTOPILOT_COMPONENT
-    )
+    senders = Counter(frame.system for frame in frames if frame.component == AUTOPILOT_COMPONENT)
     if not senders:
         cause = "this is not a telemetry log: it holds no MAVLink from an autopilot"
         raise InputError(path, cause, GIVE_A_LOG)
@@ -80,7 +79,7 @@ def _autopilot_frames(path: Path, data: bytes, system: int) -> list[Frame]:
             cause = f"it holds the systems {sorted(senders)}, but not {system}"
             raise InputError(path, cause, "Set autopilot_system in the --config file")
         (system,) = senders
-    return [f for f in frames if (f.system, f.component) == (system, ardupilot.AUTOPILOT_COMPONENT)]
+    return [f for f in frames if (f.system, f.component) == (system, AUTOPILOT_COMPONENT)]
 
 
 def _table(message: type[mavlink.MAVLink_message], frames: Sequence[Frame]) -> NDArray[np.void]:

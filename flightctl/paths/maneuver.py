@@ -72,7 +72,7 @@ class Maneuver:
         self.outline = Outline(places_m, margin_m, -min(depths_m), max(depths_m))
 
 
-@functools.lru_cache(maxsize=1)
+@functools.lru_cache(maxsize=8)
 def maneuver_of(plan: Plan) -> Maneuver:
     """Timed once, for the checks on the ground and then for the flight."""
     return Maneuver(plan)

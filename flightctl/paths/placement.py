@@ -1,28 +1,33 @@
-"""A manoeuvre, laid out from the pose at engagement."""
+"""A manoeuvre, laid out from the pose at which it begins."""
 
 import math
 
-from flightctl.control.guidance import Track
-from flightctl.control.setpoint import to_level
+from flightctl.control.guidance import Track, row_at
+from flightctl.control.setpoint import Heading, to_level, turned
 from flightctl.maths import Vector, add, scale, subtract
 from flightctl.paths.maneuver import Maneuver
 from flightctl.settings import Fence
-from flightctl.state import State, angles_of
+from flightctl.state import State, angles_of, attitude_of
+
+STILL = (0.0, 0.0, 0.0)
 
 
 class Placement:
     def __init__(self, maneuver: Maneuver, start: State, position_lag_s: float = 0.0) -> None:
-        self._maneuver, self._lag_s = maneuver, position_lag_s
+        self.maneuver, self._lag_s = maneuver, position_lag_s
         self._origin_ned_m = self._present_ned_m(start)
         heading_rad = angles_of(start.attitude)[2]
-        axes_rad = heading_rad if maneuver.plan.forward == "nose" else 0.0
-        self._axes = math.cos(axes_rad), math.sin(axes_rad)
-        self._half_turn = math.cos(axes_rad / 2), math.sin(axes_rad / 2)
-        nose = math.cos(heading_rad - axes_rad), math.sin(heading_rad - axes_rad)
+        self._axes_rad = heading_rad if maneuver.plan.forward == "nose" else 0.0
+        self._axes, self._half_turn = _heading(self._axes_rad), _heading(self._axes_rad / 2)
+        nose = _heading(heading_rad - self._axes_rad)
         self.track = Track(maneuver.rows, 0.0, len(maneuver.rows) - 1.0, nose)
 
     def place(self, position_ned_m: Vector) -> Vector:
         return to_level(self._axes, subtract(position_ned_m, self._origin_ned_m))
+
+    def position_ned_m(self, place_m: Vector) -> Vector:
+        """The inverse of `place`."""
+        return add(self._origin_ned_m, to_level(_heading(-self._axes_rad), place_m))
 
     def seen(self, state: State) -> State:
         """In the path's own axes, in which the policy flies."""
@@ -34,17 +39,36 @@ class Placement:
             state.rates_body_radps,
         )
 
-    def leaves(self, fence: Fence) -> bool:
-        """A pilot may engage below the floor, but the path may then go no lower."""
-        outline, height_m = self._maneuver.outline, -self._origin_ned_m[2]
-        centre = self.place((0.0, 0.0, 0.0))[:2]
-        farthest_m = max(math.dist(centre, place) for place in outline.places_m) + outline.margin_m
-        too_low = outline.deepest_m > 0.01 and height_m - outline.deepest_m < fence.floor_m
+    def move(self, shift_ned_m: Vector, turn_rad: float) -> None:
+        """Go with a reset of the estimator. A new heading does not turn its north, nor the path."""
+        self._origin_ned_m = add(self._origin_ned_m, shift_ned_m)
+        self.track = self.track._replace(nose=turned(self.track.nose, _heading(turn_rad)))
+
+    def followed_by(self, maneuver: Maneuver) -> "Placement":
+        """Another manoeuvre, from where this one ends."""
+        end = row_at(self.track, self.track.last)
+        heading_rad = self._axes_rad + math.atan2(end.heading[1], end.heading[0])
+        pose = self.position_ned_m(end.position_m), attitude_of(0.0, 0.0, heading_rad)
+        return Placement(maneuver, State(*pose, STILL, STILL), self._lag_s)
+
+    def axes_to(self, other: "Placement") -> Heading:
+        """How the other's axes lie in these."""
+        return _heading(other._axes_rad - self._axes_rad)
+
+    def leaves(self, fence: Fence, centre_ned_m: Vector = STILL) -> bool:
+        outline, (forward, right, height_m) = self.maneuver.outline, self.place(centre_ned_m)
+        farthest_m = max(math.dist((forward, right), place) for place in outline.places_m)
         return (
-            too_low or farthest_m > fence.radius_m or height_m + outline.highest_m > fence.ceiling_m
+            farthest_m + outline.margin_m > fence.radius_m
+            or height_m - outline.deepest_m < fence.floor_m
+            or height_m + outline.highest_m > fence.ceiling_m
         )
 
     def _present_ned_m(self, state: State) -> Vector:
         """Where the aircraft is by now, since the estimate's position may trail its velocity."""
         north, east, _ = scale(state.velocity_ned_mps, self._lag_s)
         return add(state.position_ned_m, (north, east, 0.0))
+
+
+def _heading(angle_rad: float) -> Heading:
+    return math.cos(angle_rad), math.sin(angle_rad)

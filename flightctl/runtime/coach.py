@@ -13,14 +13,20 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.link import ardupilot
 from flightctl.link.advice import ADVISED_ON, Advice, advice_on
 from flightctl.link.framer import Frame, Packer
+from flightctl.link.messages import (
+    AUTOPILOT_COMPONENT,
+    OUR_COMPONENT,
+    request_parameter,
+    status_text,
+)
 from flightctl.link.parameters import Parameters
 from flightctl.runtime import notices
-from flightctl.runtime.core import WANTED_HZ
 from flightctl.runtime.logbook import Logbook
 from flightctl.runtime.notices import Notice
 from flightctl.safety.monitors import RADIO_LIFE_S
 from flightctl.settings import Settings
 
+WANTED_HZ = 45
 HEAD_START_S = 2.0  # The longest that the streams wait for the parameters.
 WARM_UP_S = 6.0  # For the streams to come up and be measured.
 REMINDER_S = 10.0
@@ -31,9 +37,9 @@ QUEUED_TEXTS = 20
 class Coach:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._system = settings, settings.autopilot_system
-        self._requester = Packer(settings.own_system, ardupilot.OUR_COMPONENT)
+        self._requester = Packer(settings.own_system, OUR_COMPONENT)
         # Texts are about the aircraft, and so come from one of its components.
-        self._speaker = Packer(self._system, ardupilot.OUR_COMPONENT)
+        self._speaker = Packer(self._system, OUR_COMPONENT)
         self._notices: list[Notice] = []
         self._texts: deque[Notice] = deque(maxlen=QUEUED_TEXTS)
         self._told: set[str] = set()
@@ -52,10 +58,10 @@ class Coach:
     def step(self, frames: Sequence[Frame], now_s: float) -> tuple[bytes, list[Notice]]:
         """What to send, and what to show. The time starts at 0."""
         for frame in frames:
-            if (frame.system, frame.component) == (self._system, ardupilot.AUTOPILOT_COMPONENT):
+            if (frame.system, frame.component) == (self._system, AUTOPILOT_COMPONENT):
                 self._take(frame, now_s)
         names = self.parameters.due(now_s) if self.logbook.hears_autopilot(now_s) else []
-        requests = [ardupilot.request_parameter(self._system, name) for name in names]
+        requests = [request_parameter(self._system, name) for name in names]
         if now_s >= self._second_s:
             self._second_s = now_s + 1.0
             self.logbook.measure_rates(now_s)
@@ -67,20 +73,20 @@ class Coach:
 
     def hindrances(self, now_s: float) -> list[Notice]:
         """What keeps the flight from counting in full."""
-        logbook, telemetry = self.logbook, self.logbook.telemetry
+        logbook, peer = self.logbook, self.logbook.peer
         if not logbook.hears_autopilot(now_s):
             return [notices.no_autopilot(self._system)]
         found = []
         if slow := [(hz, name) for name, hz in logbook.rates_hz.items() if hz < WANTED_HZ]:
             found.append(notices.slow_stream(*min(slow)))
-        elif now_s - telemetry.sticks_at_s > RADIO_LIFE_S:
+        elif now_s - peer.sticks_at_s > RADIO_LIFE_S:
             found.append(notices.NO_STICKS)
-        elif now_s - telemetry.state_at_s > RADIO_LIFE_S:
+        elif now_s - peer.states.at_s > RADIO_LIFE_S:
             found.append(notices.OUT_OF_STEP)
-        if telemetry.flying and telemetry.mode not in ardupilot.STICK_MODES:
-            found.append(notices.wrong_mode(telemetry.mode))
-        elif telemetry.flying and telemetry.mode != logbook.mode and logbook.card.flown_s:
-            found.append(notices.mixed_modes(telemetry.mode, logbook.mode))
+        if peer.flying and peer.mode not in ardupilot.STICK_MODES:
+            found.append(notices.wrong_mode(peer.mode))
+        elif peer.flying and peer.mode != logbook.mode and logbook.card.flown_s:
+            found.append(notices.mixed_modes(peer.mode, logbook.mode))
         return found
 
     def tell_once(self, notice: Notice) -> None:
@@ -126,7 +132,7 @@ class Coach:
         self._reminder_s = now_s + REMINDER_S
         for notice in self.hindrances(now_s):
             self._tell(notice)
-        if self.logbook.telemetry.flying:
+        if self.logbook.peer.flying:
             self._tell(notices.progress(card))
         elif self.logbook.hears_autopilot(now_s) and not card.flown_s:
             self.tell_once(notices.ON_GROUND)
@@ -135,5 +141,4 @@ class Coach:
         if not self._texts or now_s < self._text_s:
             return b""
         self._text_s, notice = now_s + TEXT_S, self._texts.popleft()
-        severity = mavlink.MAV_SEVERITY_WARNING if notice.warns else mavlink.MAV_SEVERITY_NOTICE
-        return self._speaker.pack(ardupilot.status_text(notice.brief, severity))
+        return self._speaker.pack(status_text(notice.brief, notice.warns))

@@ -1,78 +1,80 @@
 """One engagement, from the move of the switch to the hand-back."""
 
-from collections import deque
-
-from flightctl.control.controller import Controller
-from flightctl.control.policy import Policy
-from flightctl.link.ardupilot import Mode, pulse_us, stick_of
-from flightctl.link.telemetry import Telemetry
+from flightctl.link.ardupilot import pulse_us, stick_of
+from flightctl.link.peer import Peer, Pulses
 from flightctl.paths.placement import Placement
-from flightctl.paths.timing import STEADY_S
+from flightctl.runtime.calls import Hold, Output
+from flightctl.runtime.flight import Flight
 from flightctl.runtime.modes import ModeRequest
+from flightctl.runtime.setup import Setup
+from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.safety.monitors import pose_lost
-from flightctl.state import RATE_HZ, State, as_sticks
-
-ECHO_PATIENCE_S = 0.8
-Pulses = tuple[int, ...]
+from flightctl.state import State, as_sticks
 
 
 class Engagement:
     """Takes the sticks, then puts the autopilot in the policy's mode, then flies.
 
-    The autopilot debounces the switch, and ignores our first commands. Until one comes back we only
-    copy the pilot, so that neither the policy nor its mode starts while someone else is flying.
+    Until the autopilot echoes a command we only copy the pilot, so that neither the policy nor its
+    mode starts while someone else is flying.
     """
 
-    def __init__(self, policy: Policy, placement: Placement, first_mode: int, now_s: float) -> None:
-        self._policy, self._placement = policy, placement
-        self._first_mode, self._started_s = first_mode, now_s
-        self._copies: deque[Pulses] = deque(maxlen=15)
-        self._controller: Controller | None = None
-        self.mode = Mode[policy.origin.mode]
-        self.mode_request: ModeRequest | None = None
+    def __init__(self, setup: Setup, peer: Peer, placement: Placement, now_s: float) -> None:
+        self._setup, self._peer = setup, peer
+        self._first_mode, self._mode = peer.mode, peer.mode_number(setup.policy.origin.mode)
+        self._echo = Echo(now_s)
+        self._request: ModeRequest | None = None
+        self.flight = Flight(setup, placement)
 
-    def faults(self, telemetry: Telemetry) -> list[Event]:
-        request = self.mode_request
+    @property
+    def hold(self) -> Hold:
+        if self._setup.shadow:
+            return Hold.NOTHING
+        return Hold.STICKS_AND_MODE if self._request else Hold.STICKS
+
+    def conditions(self) -> list[Event]:
+        peer, request, found = self._peer, self._request, self.flight.conditions
+        if self._setup.shadow:  # The pilot is flying, and need not follow our setpoint.
+            return [event for event in found if event not in (Event.POSE_LOST, Event.SATURATED)]
         if request and request.failed:
             return [Event.MODE_REFUSED]
-        expected = (self.mode,) if request and request.done else (self.mode, self._first_mode)
-        return [] if telemetry.mode in expected else [Event.MODE_CHANGED]
+        if peer.mode != self._mode and (
+            peer.mode != self._first_mode or (request and request.done)
+        ):
+            return [Event.MODE_CHANGED]
+        overdue = self._echo.is_overdue(peer.sticks_us, peer.sticks_at_s)
+        return [*found, Event.IGNORED] if overdue else found
 
-    def step(self, state: State, telemetry: Telemetry, now_s: float) -> tuple[Pulses, list[Event]]:
-        """The four pulses for a new state. With none, the events say why the engagement ends."""
-        if not self._controller and telemetry.sticks_us not in self._copies:
-            patient = now_s - self._started_s < ECHO_PATIENCE_S
-            return (self._copy(telemetry.sticks_us), []) if patient else ((), [Event.IGNORED])
+    def step(self, state: State | None, now_s: float, out: Output) -> bool:
+        """Command for a new state, if there is one. False if the policy failed."""
+        peer, shadow = self._peer, self._setup.shadow
+        if state:
+            flying = self._echo.heard or shadow
+            pulses_us = self._fly(state, now_s, out) if flying else _copy(peer.sticks_us)
+            if not pulses_us:
+                return False
+            if not shadow:
+                self._echo.sent(pulses_us)
+                out.commands.append(peer.command(pulses_us))
+                if flying and not self._request:
+                    self._request = ModeRequest(peer.mode, [self._mode], now_s)
+        if self._request and (mode := self._request.update(peer, now_s)) is not None:
+            out.commands.append(peer.request_mode(mode))
+        return True
+
+    def _fly(self, state: State, now_s: float, out: Output) -> Pulses:
+        # In another mode the sticks in force mean something else than the model learned.
+        in_mode = self._peer.mode == self._mode
+        in_force = as_sticks(list(map(stick_of, self._peer.sticks_us))) if in_mode else None
         try:
-            state = self._placement.seen(state)
-            self._controller = self._controller or self._take_over(state, telemetry, now_s)
-            return self._fly(self._controller, state)
+            sticks = self.flight.step(state, in_force, now_s, out.events)
         except Exception:  # Whatever went wrong, the core must live to hand the aircraft back.
-            return (), [Event.POLICY_FAILED]
+            sticks = None
+        out.pulses_us = tuple(map(pulse_us, sticks or ()))
+        return out.pulses_us
 
-    def _copy(self, pilot_us: Pulses) -> Pulses:
-        """One microsecond off, which no servo feels and which tells our echo from the pilot."""
-        sticks = (min(max(stick_of(pulse), -1.0), 1.0) for pulse in pilot_us)
-        self._copies.append(tuple(pulse_us(stick) + (1 if stick < 0 else -1) for stick in sticks))
-        return self._copies[-1]
 
-    def _take_over(self, state: State, telemetry: Telemetry, now_s: float) -> Controller:
-        self.mode_request = ModeRequest(telemetry.mode, [self.mode], now_s)
-        # In another mode the pilot's sticks mean something else, and are no place to start.
-        pilot = as_sticks([stick_of(pulse) for pulse in telemetry.sticks_us])
-        start = pilot if telemetry.mode == self.mode else None
-        return Controller(self._policy, self._placement.track, state, start)
-
-    def _fly(self, controller: Controller, state: State) -> tuple[Pulses, list[Event]]:
-        if pose_lost(state, controller.setpoint):
-            return (), [Event.POSE_LOST]
-        before = controller.progress.clock
-        if not (sticks := controller.step(state)):
-            return (), [Event.POLICY_FAILED]
-        marks = {
-            Event.FIGURE_STARTED: STEADY_S * RATE_HZ,
-            Event.FIGURE_DONE: self._placement.track.last,
-        }
-        passed = [event for event, at in marks.items() if before < at <= controller.progress.clock]
-        return tuple(map(pulse_us, sticks)), passed
+def _copy(pilot_us: Pulses) -> Pulses:
+    """One microsecond off, which no servo feels and which tells our echo from the pilot."""
+    sticks = (min(max(stick_of(pulse), -1.0), 1.0) for pulse in pilot_us)
+    return tuple(pulse_us(stick) + (1 if stick < 0 else -1) for stick in sticks)

@@ -5,8 +5,8 @@ from collections import Counter
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import ardupilot
+from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.framer import Frame
-from flightctl.link.telemetry import Telemetry
 from flightctl.logs.card import Card
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
@@ -17,7 +17,7 @@ RATE_WINDOW_S = 2.0
 
 class Logbook:
     def __init__(self, settings: Settings) -> None:
-        self.telemetry = Telemetry(settings)
+        self.peer = ArduPilotPeer(settings, {})
         self._cards: dict[int, Card] = {mode: Card() for mode in ardupilot.STICK_MODES}
         self._uncounted_ms = 0
         self._broken = False
@@ -35,13 +35,13 @@ class Logbook:
         return self._cards[self.mode]
 
     def hears_autopilot(self, now_s: float) -> bool:
-        return now_s - self.telemetry.heartbeat_at_s <= HEARTBEAT_LIFE_S
+        return now_s - self.peer.heartbeat_at_s <= HEARTBEAT_LIFE_S
 
     def take(self, frame: Frame, now_s: float) -> None:
         """One of the autopilot's frames. In a backlog every state counts, not only the newest."""
         self._frames[frame.message_id] += 1
-        self.telemetry.update([frame], now_s)
-        if self.telemetry.fresh:
+        self.peer.update([frame], now_s)
+        if self.peer.states.fresh:
             self._count(now_s)
 
     def measure_rates(self, now_s: float) -> None:
@@ -53,26 +53,27 @@ class Logbook:
             self._frames, self._window_from_s = Counter(), now_s
 
     def _count(self, now_s: float) -> None:
-        telemetry = self.telemetry
-        card = self._cards.get(telemetry.mode)
-        if not (card and telemetry.state and self._is_usable(now_s)):
+        peer = self.peer
+        card = self._cards.get(peer.mode)
+        if not (card and peer.states.state and self._is_usable(now_s)):
             self._broken = True
             return
         if self._broken:
             card.interrupt()
             self._broken = False
-        sticks = as_sticks([ardupilot.stick_of(pulse) for pulse in telemetry.sticks_us])
-        steps, self._uncounted_ms = divmod(self._uncounted_ms + telemetry.step_ms, STEP_MS)
+        sticks = as_sticks([ardupilot.stick_of(pulse) for pulse in peer.sticks_us])
+        steps, self._uncounted_ms = divmod(self._uncounted_ms + peer.states.step_ms, STEP_MS)
         for _ in range(steps):
-            card.update(telemetry.state, sticks)
+            card.update(peer.states.state, sticks)
 
     def _is_usable(self, now_s: float) -> bool:
-        telemetry = self.telemetry
-        longest_ms = max(telemetry.step_ms, 1000 * (now_s - telemetry.sticks_at_s))
+        peer = self.peer
+        states = peer.states
+        longest_ms = max(states.step_ms, 1000 * (now_s - peer.sticks_at_s))
         return (
-            telemetry.flying
+            peer.flying
             and self.hears_autopilot(now_s)
-            and not telemetry.jumped
+            and not (states.resets or states.broke or states.rebooted)
             and longest_ms <= LONGEST_BRIDGE_MS
             and min(self.rates_hz.values(), default=0) >= SLOWEST_LOG_HZ
         )

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from flightctl.link.framer import Frame, Framer
 from flightctl.link.ports import Port
-from flightctl.runtime.endpoint import Call, Endpoint
+from flightctl.runtime.calls import Call, Signal
+from flightctl.runtime.endpoint import Endpoint
 
 TIMER_S = 0.03
 
@@ -26,13 +27,10 @@ def run(
     endpoint: Endpoint, port: Port, report: Callable[[Call], None], should_stop: Callable[[], bool]
 ) -> None:
     """Fly until told to stop, and then until the hand-back is over. `report` must not block."""
-    try:
-        for frames, now_s in arrivals(port, endpoint.framer):
-            call = endpoint.call(frames, now_s, should_stop())
-            port.write(b"".join(call.sent))
-            report(call)
-            if call.stopping and endpoint.core.idle:
-                return
-    finally:
-        if not endpoint.core.idle:  # We are failing, and the last command must not outlive us.
-            port.write(endpoint.abandon())
+    for frames, now_s in arrivals(port, endpoint.framer):
+        call = endpoint.call(frames, now_s, Signal.STOPPING if should_stop() else Signal.NONE)
+        port.write(b"".join(call.sent))
+        endpoint.core.look_back()
+        report(call)
+        if call.signals and not endpoint.core.hold:
+            return

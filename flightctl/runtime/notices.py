@@ -5,7 +5,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from flightctl.link.advice import Advice
-from flightctl.link.ardupilot import STATUS_BYTES, STICK_MODES, mode_name
+from flightctl.link.ardupilot import STICK_MODES, mode_name
+from flightctl.link.messages import STATUS_BYTES
 from flightctl.logs.card import ITEMS, Card
 
 

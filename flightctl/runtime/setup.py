@@ -1,22 +1,53 @@
 """Everything that decides what the flight core does with its frames."""
 
+from typing import Literal
+
 import msgspec
 
 from flightctl.control.policy import Policy
 from flightctl.errors import InputError
-from flightctl.paths.maneuver import maneuver_of
+from flightctl.link.ardupilot_peer import ArduPilotPeer
+from flightctl.link.peer import Peer
+from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
+
+PEERS: dict[str, type[Peer]] = {"ardupilot": ArduPilotPeer}
+MENU = ("hover", *FIGURES, "given")  # By the operator's numbers. The last is `Setup.plan`.
 
 
 class Setup(msgspec.Struct, frozen=True):
     policy: Policy
     settings: Settings = msgspec.field(default_factory=Settings)
     plan: Plan = msgspec.field(default_factory=Plan)
+    figures: dict[str, Plan] = msgspec.field(default_factory=dict)  # What the operator may pick.
+    shadow: bool = False  # Compute commands, and send none.
+    estimator: Literal["autopilot", "own"] = "autopilot"
+    cross_check: bool = False
+    baud: int | None = None  # None on a network.
+    signed: bool = False
 
     def require_safe(self, policy_name: object) -> None:
         """What can be refused on the ground is."""
-        if (autopilot := self.policy.origin.autopilot) != "ardupilot":
+        if (autopilot := self.policy.origin.autopilot) not in PEERS:
             cause = f"it was learned on {autopilot}, and `fly` speaks only to ArduPilot"
             raise InputError(policy_name, cause, "Learn a policy from a log of this aircraft")
         self.policy.qualification.require(policy_name, maneuver_of(self.plan).demands)
+
+    def peer(self) -> Peer:
+        origin = self.policy.origin
+        return PEERS[origin.autopilot](self.settings, origin.calibration)
+
+
+def proved_figures(
+    policy: Policy, size: float = 1.0, speed_mps: float | None = None
+) -> dict[str, Plan]:
+    figures = {}
+    for name in FIGURES:
+        try:
+            plan = choose(name, size, speed_mps).plan
+            policy.qualification.require(name, maneuver_of(plan).demands)
+        except InputError:
+            continue
+        figures[name] = plan
+    return figures

@@ -1,6 +1,6 @@
 """Who has the aircraft. Only a fresh move of the pilot's switch from low to high engages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from flightctl.link.ardupilot import SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.safety.events import Event
@@ -10,26 +10,25 @@ class Switch:
     def __init__(self, objections: Callable[[], list[Event]]) -> None:
         """`objections` are asked for only at the moment of engaging."""
         self._objections = objections
-        self.engaged = False
+        self.engaged = self.ready = False
         self._seen_low = False
-        self._announced = False
 
-    def update(self, switch_us: int | None, faults: list[Event]) -> list[Event]:
-        """The events that follow from the switch (None if unknown) and the faults that stand."""
+    def update(self, switch_us: int | None, standing: Sequence[Event]) -> list[Event]:
+        """The events that follow from the switch (None if unknown) and the events that stand."""
         high = switch_us is not None and switch_us > SWITCH_HIGH_US
         if self.engaged:
-            return [] if high and not faults else self.release(faults or [Event.SWITCH_DROPPED])
+            causes = [event for event in standing if event.ends_flight]
+            return [] if high and not causes else self.release(causes or [Event.SWITCH_DROPPED])
+        blocking = [event for event in standing if event.blocks]
         if high and self._seen_low:
-            self._seen_low = self._announced = False
-            faults = faults or self._objections()
-            self.engaged = not faults
-            return [*faults, Event.REFUSED] if faults else [Event.ENGAGED]
+            self._seen_low = self.ready = False
+            blocking = blocking or self._objections()
+            self.engaged = not blocking
+            return [*blocking, Event.REFUSED] if blocking else [Event.ENGAGED]
         # A move that was made while we could not see the switch is not fresh.
         self._seen_low = switch_us is not None and (self._seen_low or switch_us < SWITCH_LOW_US)
-        if self._seen_low and not faults and not self._announced:
-            self._announced = True
-            return [Event.READY]
-        return []
+        was_ready, self.ready = self.ready, self._seen_low and not blocking
+        return [Event.READY] if self.ready and not was_ready else []
 
     def release(self, causes: list[Event]) -> list[Event]:
         self.engaged = False

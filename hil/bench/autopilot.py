@@ -8,6 +8,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.link import ardupilot
 from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Framer, Packer
+from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.state import RATE_HZ, STEP_MS, Sticks, as_sticks, wrap_rad
 
 SYSTEM, GROUND_STATION = 1, 255
@@ -51,7 +52,7 @@ class Autopilot:
         self._reads: deque[str] = deque()
         self._listing: deque[str] = deque()
         self._stick_mode = self.mode = stick_mode
-        self._framer, self._packer = Framer(), Packer(SYSTEM, ardupilot.AUTOPILOT_COMPONENT)
+        self._framer, self._packer = Framer(), Packer(SYSTEM, AUTOPILOT_COMPONENT)
         self._periods = dict.fromkeys(ardupilot.STREAMS, UNASKED_STEPS)
         self._overrides: dict[int, tuple[int, int]] = {}  # By channel: the pulse, and its step.
         self._overrides_enabled = False

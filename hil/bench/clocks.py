@@ -9,7 +9,8 @@ import tty
 from collections.abc import Callable, Iterator
 
 from flightctl.link.ports import Port
-from flightctl.runtime.endpoint import Call, Endpoint
+from flightctl.runtime.calls import Call
+from flightctl.runtime.endpoint import Endpoint
 from flightctl.state import STEP_S
 from hil.bench.trial import Trial
 

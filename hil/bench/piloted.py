@@ -4,6 +4,7 @@ import numpy as np
 
 from flightctl.link import ardupilot
 from flightctl.link.framer import Packer
+from flightctl.link.messages import OUR_COMPONENT
 from flightctl.logs.recording import stamped
 from flightctl.state import STEP_S
 from hil.aircraft.card import card
@@ -17,7 +18,7 @@ START_UNIX_S = 1_767_225_600.0
 
 def piloted_log(hangar: Hangar, weather: Weather, duration_s: float, seed: int) -> bytes:
     world = World(hangar, weather, seed)
-    packer = Packer(GROUND_STATION, ardupilot.OUR_COMPONENT)
+    packer = Packer(GROUND_STATION, OUR_COMPONENT)
     world.autopilot.receive(b"".join(map(packer.pack, ardupilot.request_streams(SYSTEM))))
     aims = card(world.aircraft.state.position_ned_m, duration_s, np.random.default_rng(seed))
     records = []

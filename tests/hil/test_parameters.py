@@ -1,8 +1,9 @@
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import Mode, request_parameter, request_streams
+from flightctl.link.ardupilot import Mode, request_streams
 from flightctl.link.framer import Packer, scan
+from flightctl.link.messages import request_parameter
 from hil.bench.autopilot import PARAMETERS, Autopilot
 
 

@@ -50,7 +50,7 @@ def test_fly_releases_the_sticks_when_it_is_terminated(policy_file, model_file, 
             bench.terminate()
     assert events[:4] == ["ready", "engaged", "stopping", "released"]
     assert runtime.returncode == 0
-    stopping = next(call for call in read_recording(log.read_bytes())[1] if call.stopping)
+    stopping = next(call for call in read_recording(log.read_bytes())[1] if call.signals)
     assert stopping.sent[0][10:18] == bytes(8)
 
 

@@ -22,7 +22,7 @@ def differences(log):
     header, calls = read_recording(log)
     endpoint = Endpoint(header.setup)
     assert len(calls) > 100
-    return sum(endpoint.call(c.received, c.now_s, c.stopping).sent != c.sent for c in calls)
+    return sum(endpoint.call(c.received, c.now_s, c.signals).sent != c.sent for c in calls)
 
 
 def test_a_log_holds_all_that_replay_needs(policy):

@@ -1,0 +1,105 @@
+"""ArduCopter as a peer: ATTITUDE and LOCAL_POSITION_NED in, RC_CHANNELS_OVERRIDE out."""
+
+import math
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.link import ardupilot, ardupilot_checks
+from flightctl.link.checks import Check
+from flightctl.link.framer import Frame
+from flightctl.link.messages import Message
+from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
+from flightctl.link.states import elapsed_ms
+from flightctl.settings import Settings
+from flightctl.state import state_of
+
+# Stamps are send times, so the two halves of a state may differ. Half a period and some jitter.
+PAIRING_MS = 12
+MOST_VARIANCE = 0.8  # The default of FS_EKF_THRESH.
+ESTIMATED = (
+    mavlink.EKF_ATTITUDE
+    | mavlink.EKF_VELOCITY_HORIZ
+    | mavlink.EKF_VELOCITY_VERT
+    | mavlink.EKF_POS_VERT_ABS
+)
+PLACED = mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_HORIZ_ABS
+GUESSED = mavlink.EKF_CONST_POS_MODE | mavlink.EKF_UNINITIALIZED | mavlink.EKF_GPS_GLITCHING
+SWITCH_MOVE_US = 60  # Half the narrowest of the mode switch's six bands.
+
+
+class ArduPilotPeer(Peer):
+    state_streams = ardupilot.STREAMS[:2]
+    stick_streams = ardupilot.STREAMS[2:]
+    health_streams_hz = MappingProxyType(
+        {**HEALTH_STREAMS_HZ, mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: 5}
+    )
+
+    def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:
+        super().__init__(settings, calibration)
+        self._readers |= dict.fromkeys(self.state_streams, self._read_half)
+        self._readers[mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT] = self._read_estimator
+        self._halves: dict[int, tuple[float, ...]] = {}
+        self._interlocks: list[int] = []
+        self._mode_switch_us: int | None = None
+
+    @property
+    def watches_ground_station(self) -> bool:
+        return bool(self.parameters.values.get("FS_GCS_ENABLE"))
+
+    def parameter_names(self) -> list[str]:
+        return ardupilot_checks.names(self._settings, self._calibration)
+
+    def checks(self) -> list[Check]:
+        return ardupilot_checks.checks(self.parameters.values, self._settings, self._calibration)
+
+    def mode_number(self, name: str) -> int:
+        return ardupilot.Mode[name.upper()]
+
+    def mode_name(self, number: int) -> str:
+        return ardupilot.mode_name(number)
+
+    def request_mode(self, number: int) -> Message:
+        return ardupilot.request_mode(self._system, number)
+
+    def command(self, pulses_us: Pulses) -> Message:
+        return ardupilot.override(self._system, self._settings.channels.sticks, pulses_us)
+
+    def release(self) -> list[Message]:
+        return [self.command((ardupilot.RELEASE_US,) * 4)]
+
+    def _read_half(self, frame: Frame, now_s: float) -> None:
+        self._halves[frame.message_id] = frame.fields()
+        if len(self._halves) < 2:
+            return
+        a, p = map(self._halves.__getitem__, self.state_streams)
+        if abs(elapsed_ms(int(a[0]), int(p[0]))) <= PAIRING_MS:
+            self._halves.clear()
+            row = p[1:4] + a[1:4] + p[4:] + a[4:]
+            self.states.take(int(p[0]), state_of(row) if math.isfinite(sum(row)) else None, now_s)
+
+    def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None:
+        self.flying = ardupilot.is_flying(heartbeat)
+
+    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+        sticks_us = tuple(channels_us[channel - 1] for channel in self._settings.channels.sticks)
+        if min(sticks_us) not in ardupilot.VALID_US or max(sticks_us) not in ardupilot.VALID_US:
+            return False
+        self.sticks_us, self.sticks_at_s = sticks_us, now_s
+        self.rotor_off = any(channels_us[i - 1] < ardupilot.SWITCH_LOW_US for i in self._interlocks)
+        if 1 <= (channel := self.parameters.values.get("FLTMODE_CH", 0)) <= len(channels_us):
+            before_us, self._mode_switch_us = self._mode_switch_us, channels_us[int(channel) - 1]
+            if before_us and abs(self._mode_switch_us - before_us) > SWITCH_MOVE_US:
+                self.mode_switch_moved_s = now_s
+        return True
+
+    def _read_parameter(self, frame: Frame, now_s: float) -> None:
+        super()._read_parameter(frame, now_s)
+        self._interlocks = ardupilot_checks.interlocks(self.parameters.values)
+
+    def _read_estimator(self, frame: Frame, now_s: float) -> None:
+        velocity, position, height, compass, _, flags, _ = frame.fields()
+        sure = all(one < MOST_VARIANCE for one in (velocity, position, height, compass))
+        whole = flags & ESTIMATED == ESTIMATED and flags & PLACED and not flags & GUESSED
+        self.estimator_bad = not (sure and whole)

@@ -1,0 +1,154 @@
+"""An autopilot as the flight core sees it: what it last said, and how it is commanded."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.link.ardupilot import VALID_US
+from flightctl.link.checks import Check
+from flightctl.link.framer import Frame
+from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
+from flightctl.link.parameters import Parameters
+from flightctl.link.states import RATE_WINDOW, StateStream
+from flightctl.settings import Settings
+
+Pulses = tuple[int, ...]  # In the order of CONTROLS.
+# A lost heartbeat must not hide a change of mode for long.
+HEALTH_STREAMS_HZ = {
+    mavlink.MAVLINK_MSG_ID_HEARTBEAT: 10,
+    mavlink.MAVLINK_MSG_ID_SYS_STATUS: 2,
+    mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: 5,
+}
+UNKNOWN = 255  # Of a signal strength or a count of satellites.
+FEWEST_SATELLITES = 6
+
+
+class Peer(ABC):
+    """Health that an autopilot does not report counts as good."""
+
+    state_streams: tuple[int, ...]  # The messages that make a state.
+    stick_streams: tuple[int, ...]  # Those that show the sticks and the switch.
+    health_streams_hz: Mapping[int, int]
+
+    def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:
+        self._settings, self._calibration = settings, calibration
+        self._system = settings.autopilot_system
+        self._readers: dict[int, Callable[[Frame, float], None]] = {
+            mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._read_heartbeat,
+            mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._read_channels,
+            mavlink.MAVLINK_MSG_ID_COMMAND_ACK: self._read_acknowledgement,
+            mavlink.MAVLINK_MSG_ID_PARAM_VALUE: self._read_parameter,
+            mavlink.MAVLINK_MSG_ID_SYS_STATUS: self._read_status,
+            mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._read_gps,
+        }
+        self._arrivals_s: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=RATE_WINDOW))
+        self._had_signal = self._had_gps = self._no_signal = self._no_receiver = False
+
+        self.states = StateStream()
+        self.parameters = Parameters(self.parameter_names())
+        self.sticks_us: Pulses = ()  # Those in force: the pilot's, or the echo of ours.
+        self.switch_us = 0
+        self.mode = -1
+        self.flying = self.failsafe = self.rotor_off = False
+        self.gps_bad = self.estimator_bad = False
+        self.sticks_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
+        self.mode_switch_moved_s = -math.inf
+        self.update([], 0.0)
+
+    def update(self, frames: Sequence[Frame], now_s: float) -> list[Frame]:
+        """Read this autopilot's frames, and return them. What is set here describes them alone."""
+        self.states.begin()
+        self.mode_accepted: bool | None = None
+        self.acknowledged = self.parameter_changed = False
+        own = [f for f in frames if f.system == self._system and f.component == AUTOPILOT_COMPONENT]
+        for frame in own:
+            self._arrivals_s[frame.message_id].append(now_s)
+            if reader := self._readers.get(frame.message_id):
+                reader(frame, now_s)
+        return own
+
+    def rate_hz(self, message_id: int, now_s: float) -> float:
+        arrivals_s = self._arrivals_s[message_id]
+        return (len(arrivals_s) - 1) / max(now_s - arrivals_s[0], 0.4) if arrivals_s else 0.0
+
+    @property
+    def radio_lost(self) -> bool:
+        return self._no_signal or self._no_receiver
+
+    @property
+    def watches_ground_station(self) -> bool:
+        """Whether a heartbeat from our own system would hide the loss of the ground station."""
+        return False
+
+    @abstractmethod
+    def parameter_names(self) -> list[str]:
+        """What `checks` reads."""
+
+    @abstractmethod
+    def checks(self) -> list[Check]:
+        """Whether our commands will be obeyed as learned, expire, and yield to the pilot."""
+
+    @abstractmethod
+    def mode_number(self, name: str) -> int:
+        """The heartbeat's `custom_mode` for a policy's mode, or a fallback in the settings."""
+
+    @abstractmethod
+    def mode_name(self, number: int) -> str: ...
+
+    @abstractmethod
+    def request_mode(self, number: int) -> Message: ...
+
+    @abstractmethod
+    def command(self, pulses_us: Pulses) -> Message: ...
+
+    @abstractmethod
+    def release(self) -> list[Message]: ...
+
+    def _read_heartbeat(self, frame: Frame, now_s: float) -> None:
+        message = frame.decode()
+        self.mode, self.heartbeat_at_s = message.custom_mode, now_s
+        self.failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
+        self._read_flying(message)
+
+    @abstractmethod
+    def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None: ...
+
+    def _read_channels(self, frame: Frame, now_s: float) -> None:
+        _, *channels_us, _, signal = frame.fields()
+        if signal != UNKNOWN:
+            # Some receivers that have no measure of it report 0 for ever.
+            self._had_signal |= signal > 0
+            self._no_signal = self._had_signal and signal == 0
+        switch_us = channels_us[self._settings.channels.switch - 1]
+        if self._read_radio(channels_us, now_s) and switch_us in VALID_US:
+            self.switch_us, self.radio_at_s = switch_us, now_s
+
+    @abstractmethod
+    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+        """Whether these channels are valid."""
+
+    def _read_acknowledgement(self, frame: Frame, now_s: float) -> None:
+        message = frame.decode()
+        if message.target_system in (0, self._settings.own_system):
+            self.acknowledged = True
+            if message.command == mavlink.MAV_CMD_DO_SET_MODE:
+                self.mode_accepted = message.result == mavlink.MAV_RESULT_ACCEPTED
+
+    def _read_parameter(self, frame: Frame, now_s: float) -> None:
+        self.parameter_changed |= self.parameters.take(frame.decode())
+
+    def _read_status(self, frame: Frame, now_s: float) -> None:
+        _, enabled, healthy, *_ = frame.fields()
+        self._no_receiver = bool(enabled & ~healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
+
+    def _read_gps(self, frame: Frame, now_s: float) -> None:
+        message = frame.decode()
+        # An aircraft that navigates by other means has no receiver from the start.
+        self._had_gps |= message.fix_type > mavlink.GPS_FIX_TYPE_NO_GPS
+        fixed = message.fix_type >= mavlink.GPS_FIX_TYPE_3D_FIX
+        self.gps_bad = self._had_gps and not (
+            fixed and message.satellites_visible >= FEWEST_SATELLITES
+        )

@@ -1,0 +1,93 @@
+"""A stream of stamped states: how fast, how late and how smooth it is."""
+
+import math
+from collections import deque
+from typing import NamedTuple
+
+from flightctl.maths import Vector, add, dot, scale, subtract, turn
+from flightctl.state import State, angles_of, wrap_rad
+
+SHORTEST_STEP_MS = 15  # A faster stream is thinned out to the policy's rate.
+LONGEST_STEP_MS = 160  # Beyond it, one state says little about the next.
+REORDERED_MS = 500  # A stamp that goes back further is a reboot.
+LEAP_MS = 600_000  # So is one that leaps this far ahead, as it seems to after 25 days of uptime.
+RATE_WINDOW = 40
+DRIFT = 0.001  # How much slower than ours the sender's clock may run.
+RESET_M, RESET_RAD = 0.3, 0.1
+BREAK_MPS, BREAK_RAD = 2.5, 0.25
+
+
+class Reset(NamedTuple):
+    """How an estimator moved its pose, while the aircraft did not."""
+
+    shift_ned_m: Vector
+    turn_rad: float
+
+
+class StateStream:
+    def __init__(self) -> None:
+        self._steps_ms: deque[int] = deque(maxlen=RATE_WINDOW)
+        self._stamp_ms = 0
+
+        self.state: State | None = None
+        self.step_ms = 0  # From the state before, by the sender's stamps.
+        self.lag_s = 0.0  # Of the newest state's arrival, behind the promptest so far.
+        self.at_s = self.invalid_at_s = self.repeated_at_s = -math.inf
+        self.begin()
+
+    def begin(self) -> None:
+        """Start on a new arrival of frames. What is set here describes that arrival alone."""
+        self.fresh = self.broke = self.rebooted = False
+        self.resets: list[Reset] = []
+
+    @property
+    def rate_hz(self) -> float:
+        """Of the states that can be acted on: a backlog counts as one."""
+        enough = len(self._steps_ms) >= RATE_WINDOW // 2
+        return 1000 * len(self._steps_ms) / sum(self._steps_ms) if enough else 0.0
+
+    def take(self, stamp_ms: int, state: State | None, now_s: float) -> None:
+        """`state` is None if it was not finite."""
+        step_ms = elapsed_ms(self._stamp_ms, stamp_ms)
+        if state is None:
+            self.invalid_at_s = now_s
+            return
+        if self.state and -REORDERED_MS < step_ms < SHORTEST_STEP_MS:
+            self.repeated_at_s = now_s if step_ms <= 0 else self.repeated_at_s
+            return
+        if self.state:
+            self._follow(self.state, state, step_ms, now_s)
+        self.state, self._stamp_ms, self.at_s, self.fresh = state, stamp_ms, now_s, True
+
+    def _follow(self, before: State, after: State, step_ms: int, now_s: float) -> None:
+        waited_s = now_s - self.at_s
+        if not 0 < step_ms < 1000 * waited_s + LEAP_MS:
+            self.rebooted, self.lag_s = True, 0.0
+            return
+        self.step_ms = step_ms
+        self.lag_s = max(self.lag_s + waited_s * (1 - DRIFT) - step_ms / 1000, 0.0)
+        earlier_ms = self._steps_ms.pop() if self.fresh and self._steps_ms else 0
+        self._steps_ms.append(min(earlier_ms + step_ms, LONGEST_STEP_MS))
+        if step_ms <= LONGEST_STEP_MS:
+            self._compare(before, after, step_ms / 1000)
+
+    def _compare(self, before: State, after: State, step_s: float) -> None:
+        """Find where the pose moved otherwise than its own rates say."""
+        moved = scale(add(before.velocity_ned_mps, after.velocity_ned_mps), step_s / 2)
+        shift = subtract(subtract(after.position_ned_m, before.position_ned_m), moved)
+        turned = scale(add(before.rates_body_radps, after.rates_body_radps), step_s / 2)
+        expected, turn_rad = turn(before.attitude, turned), 0.0
+        (a, b, c, d), (e, f, g, h) = expected, after.attitude
+        if abs(a * e + b * f + c * g + d * h) < math.cos(RESET_RAD / 2):
+            roll, pitch, turn_rad = map(
+                wrap_rad, subtract(angles_of(after.attitude), angles_of(expected))
+            )
+            self.broke |= math.hypot(roll, pitch) > BREAK_RAD
+        self.broke |= math.dist(before.velocity_ned_mps, after.velocity_ned_mps) > BREAK_MPS
+        if dot(shift, shift) > RESET_M**2 or abs(turn_rad) > RESET_RAD:
+            self.resets.append(Reset(shift, turn_rad))
+
+
+def elapsed_ms(earlier_ms: int, later_ms: int) -> int:
+    """Right across the stamps' wrap, and negative after a reboot."""
+    return (later_ms - earlier_ms + 2**31) % 2**32 - 2**31

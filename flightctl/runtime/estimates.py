@@ -1,0 +1,108 @@
+"""The state that is flown on: the autopilot's or our filter's, and the one against the other."""
+
+import math
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from flightctl.link.checks import Check
+from flightctl.link.framer import Frame
+from flightctl.link.peer import Peer
+from flightctl.link.states import StateStream
+from flightctl.maths import Vector, add, scale, subtract
+from flightctl.navigation.estimate import RAW_STREAMS_HZ, Health
+from flightctl.paths.placement import Placement
+from flightctl.runtime.setup import Setup
+from flightctl.safety import monitors
+from flightctl.safety.cross_check import CrossCheck
+from flightctl.safety.events import Event
+
+if TYPE_CHECKING:
+    from flightctl.navigation.navigator import Navigator
+
+MOST_RESETS, RESETS_S = 3, 5.0
+
+
+class Estimates:
+    def __init__(self, setup: Setup, peer: Peer) -> None:
+        self._peer, self._own, self._health = peer, StateStream(), Health.ALIGNING
+        self._navigator: Navigator | None = None
+        if setup.estimator == "own" or setup.cross_check:
+            from flightctl.navigation import navigator
+
+            self._navigator = navigator.Navigator(setup.settings.navigation)
+        self._cross_check = CrossCheck() if setup.cross_check else None
+        self._resets_s: deque[float] = deque(maxlen=MOST_RESETS + 1)
+        self._fence = setup.settings.fence
+        self._open_fence = msgspec.structs.replace(self._fence, floor_m=-math.inf)
+        self._origin_ned_m: Vector = (0.0, 0.0, 0.0)  # Of the flown frame, in the fence's.
+
+        self.raw_hz: Mapping[int, int] = RAW_STREAMS_HZ if self._navigator else {}
+        self.flown = self._own if setup.estimator == "own" else peer.states
+        on_own = self.flown is self._own
+        self.needed = () if on_own and not setup.cross_check else peer.state_streams
+        self.position_lag_s = 0.0 if on_own else setup.policy.origin.position_lag_s
+        # Our filter's origin is its first fix, which says nothing of the ground if made in flight.
+        self.fence = self._open_fence if on_own else self._fence
+
+    @property
+    def site_ned_m(self) -> Vector | None:
+        """The position in the fence's frame."""
+        return self.flown.state and add(self.flown.state.position_ned_m, self._origin_ned_m)
+
+    def would_leave(self, placement: Placement) -> bool:
+        return placement.leaves(self.fence, scale(self._origin_ned_m, -1.0))
+
+    def update(self, frames: Sequence[Frame], now_s: float) -> None:
+        """Takes the autopilot's frames, after the peer has."""
+        if not self._navigator:
+            return
+        peer, own = self._peer, self._own
+        own.begin()
+        for estimate in filter(None, map(self._navigator.take, frames)):
+            own.take(estimate.stamp_ms, estimate.state, now_s)
+            self._health = estimate.health
+        if self.flown is own and own.state:
+            theirs = peer.states.state if peer.states.fresh and not peer.estimator_bad else None
+            if theirs:
+                self._origin_ned_m = subtract(theirs.position_ned_m, own.state.position_ned_m)
+                self.fence = self._fence
+            elif not peer.flying and peer.mode >= 0 and not peer.states.state:
+                north, east, _ = self._origin_ned_m
+                self._origin_ned_m = north, east, -own.state.position_ned_m[2]
+                self.fence = self._fence
+
+    def conditions(self, now_s: float) -> Iterator[Event]:
+        peer, flown = self._peer, self.flown
+        yield from monitors.of_stream(flown, now_s)
+        if flown.resets:
+            self._resets_s.extend([now_s] * len(flown.resets))
+            if len(self._resets_s) > MOST_RESETS and now_s - self._resets_s[0] < RESETS_S:
+                yield Event.STATE_JUMPED
+        if flown is self._own:
+            if self._health is not Health.GOOD:
+                yield Event.GPS_BAD if self._health is Health.NO_GPS else Event.ESTIMATOR_BAD
+        elif peer.gps_bad:
+            yield Event.GPS_BAD
+        elif peer.estimator_bad:
+            yield Event.ESTIMATOR_BAD
+        comparable = self._health is not Health.ALIGNING
+        if self._cross_check and comparable and self._cross_check.differ(self._own, peer.states):
+            yield Event.ESTIMATES_DISAGREE
+
+    def checks(self) -> list[Check]:
+        if not self._navigator:
+            return []
+        if self._health is not Health.GOOD:
+            health = self._health.name.lower().replace("_", " ")
+            return [
+                Check("own filter", False, f"own filter: {health}; it needs IMU, compass and GPS")
+            ]
+        blind = self.fence is self._open_fence
+        finding = "started in flight: the height floor is not checked" if blind else "healthy"
+        return [Check("own filter", True, finding)]
+
+    def forgive_lag(self) -> None:
+        self.flown.lag_s = 0.0

@@ -1,0 +1,69 @@
+"""Conditions of an engagement: whether our commands arrive, and whether they work."""
+
+import math
+from collections import deque
+
+from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of
+from flightctl.link.peer import Pulses
+from flightctl.maths import rotation_of
+from flightctl.safety.events import Event
+from flightctl.safety.monitors import STATE_LIFE_S
+from flightctl.settings import Limits
+from flightctl.state import State
+
+FIRST_ECHO_S = 0.8  # The autopilot debounces the switch, and ignores our first commands.
+ECHO_LIFE_S = 0.3
+ECHO_STEPS = 10  # An echo that is older than this is no answer.
+BRAKING_MPS2, BRAKING_S = 2.0, 10.0
+MOVING = 0.2  # In m/s or rad/s.
+
+
+class Echo:
+    """Whether the sticks that the autopilot reports are ours, and recent."""
+
+    def __init__(self, now_s: float) -> None:
+        self._sent: deque[Pulses] = deque(maxlen=ECHO_STEPS)
+        self._deadline_s = now_s + FIRST_ECHO_S
+        self.sent = self._sent.append
+        self.heard = False
+
+    def is_overdue(self, sticks_us: Pulses, sticks_at_s: float) -> bool:
+        """Judged by the time of the last report, so that a silent downlink is not blamed on it."""
+        if sticks_us in self._sent:
+            self.heard, self._deadline_s = True, sticks_at_s + ECHO_LIFE_S
+        return sticks_at_s > self._deadline_s
+
+
+class Conduct:
+    """Watches the aircraft follow its setpoint, in the path's own axes."""
+
+    def __init__(self, limits: Limits, start: State, now_s: float) -> None:
+        self._limits, self._started_s, self._last = limits, now_s, start
+        speed_mps = math.hypot(*start.velocity_ned_mps)
+        self._braking_m = speed_mps + speed_mps**2 / (2 * BRAKING_MPS2)
+        self._turn_limit = 2 * math.sin(math.radians(limits.heading_error_deg) / 2)
+        self._moved_s = self._turned_s = now_s + STATE_LIFE_S  # Our first commands take a while.
+        self.error_m = 0.0
+
+    def conditions(self, state: State, setpoint: Setpoint, now_s: float) -> list[Event]:
+        self.error_m = math.dist(state.position_ned_m, setpoint.position_ned_m)
+        room_m = self._limits.error_m + self._braking_m * (now_s - self._started_s < BRAKING_S)
+        astray = heading_error_rad(setpoint.heading, heading_of(rotation_of(state.attitude)))
+        lost = not (self.error_m < room_m and abs(astray) < self._turn_limit)
+        return [Event.POSE_LOST] * lost + [Event.STATE_FROZEN] * self._is_frozen(state, now_s)
+
+    def _is_frozen(self, state: State, now_s: float) -> bool:
+        """Under new stamps, half of the state stands still, or a pose does despite its rates."""
+        last, self._last = self._last, state
+        if _lives(last[0], state[0], last.velocity_ned_mps, state.velocity_ned_mps):
+            self._moved_s = max(now_s, self._moved_s)
+        if _lives(last[1], state[1], last.rates_body_radps, state.rates_body_radps):
+            self._turned_s = max(now_s, self._turned_s)
+        return now_s - min(self._moved_s, self._turned_s) > STATE_LIFE_S
+
+
+Numbers = tuple[float, ...]
+
+
+def _lives(was: Numbers, pose: Numbers, was_rate: Numbers, rate: Numbers) -> bool:
+    return was != pose or (was_rate != rate and math.hypot(*rate) < MOVING)
