@@ -1,6 +1,6 @@
 from pymavlink import mavutil
 
-from flightctl.logs.recording import Recorder, create_log, read_recording
+from flightctl.logs.recording import Entry, Recorder, create_log, read_recording
 from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
@@ -15,7 +15,7 @@ def recorded(policy, seed):
     setup = Setup(policy, plan=Plan((Leg(to=(1, 0, 1), turn_deg=20),)))
     trial = Trial(World(hangar_of(REFERENCE), WINDY, seed), setup.plan)
     calls = lockstep(trial, Endpoint(setup))
-    return Recorder(setup, 1.8e9).encode(enumerate(calls))
+    return Recorder(setup, 1.8e9).encode(Entry(*numbered) for numbered in enumerate(calls))
 
 
 def differences(log):
