@@ -29,7 +29,7 @@ def free_udp_port():
 
 
 @contextlib.contextmanager
-def helicopter(folder, parameter_file, **parameters):
+def helicopter(folder, parameter_file, model="heli", **parameters):
     """Booted, on the ground. It connects to us, and sends a second link to `runtime_port`."""
     lines = (f"{name} {value}\n" for name, value in {**PARAMETERS, **CALM, **parameters}.items())
     (folder / "extra.parm").write_text("".join(lines))
@@ -40,7 +40,7 @@ def helicopter(folder, parameter_file, **parameters):
     ):
         server.settimeout(20)
         command = [
-            *(BINARY, "--model", "heli", "--wipe", "--rc-in-port", str(radio_port)),
+            *(BINARY, "--model", model, "--wipe", "--rc-in-port", str(radio_port)),
             *("--home", ",".join(map(str, (*HOME, 0)))),
             *("--defaults", f"{parameter_file},{folder / 'extra.parm'}"),
             f"--serial0=tcpclient:{LOOPBACK}:{server.getsockname()[1]}",
