@@ -40,7 +40,7 @@ class Controller:
             speed_ned_mps=to_level(axes, self._memory.speed_ned_mps),
         )
 
-    def step(self, state: State) -> Sticks | None:
+    def step(self, state: State, nudge: Sticks = (0.0, 0.0, 0.0, 0.0)) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""
         network, track, progress = self._network, self._track, self.progress
         rotation = rotation_of(state.attitude)
@@ -53,4 +53,5 @@ class Controller:
             )
             self.progress = next_progress(track, network.guidance, progress, projection, offsets)
             self.setpoint = setpoint_of(track, network.guidance, self.progress)
+        wanted = as_sticks([own + extra for own, extra in zip(wanted, nudge, strict=True)])
         return sticks_to_send(self._airframe, wanted) if math.isfinite(sum(wanted)) else None

@@ -30,6 +30,7 @@ SWITCH_MOVE_US = 60  # Half the narrowest of the mode switch's six bands.
 
 
 class ArduPilotPeer(Peer):
+    kind = mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA
     state_streams = ardupilot.STREAMS[:2]
     stick_streams = ardupilot.STREAMS[2:]
     health_streams_hz = MappingProxyType(

@@ -29,6 +29,10 @@ def request_stream(system: int, message_id: int, rate_hz: float) -> Message:
     return command(system, mavlink.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, 1e6 / rate_hz)
 
 
+def request_message(system: int, message_id: int) -> Message:
+    return command(system, mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
+
+
 def request_parameter(system: int, name: str) -> Message:
     return mavlink.MAVLink_param_request_read_message(
         system, AUTOPILOT_COMPONENT, name.encode(), param_index=-1

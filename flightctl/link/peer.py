@@ -32,6 +32,8 @@ class Peer(ABC):
     state_streams: tuple[int, ...]  # The messages that make a state.
     stick_streams: tuple[int, ...]  # Those that show the sticks and the switch.
     health_streams_hz: Mapping[int, int]
+    polled: tuple[int, ...] = ()  # Messages whose rate cannot be set, but that can be asked for.
+    kind: int  # The heartbeat's `autopilot`.
 
     def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:
         self._settings, self._calibration = settings, calibration
@@ -51,7 +53,7 @@ class Peer(ABC):
         self.parameters = Parameters(self.parameter_names())
         self.sticks_us: Pulses = ()  # Those in force: the pilot's, or the echo of ours.
         self.switch_us = 0
-        self.mode = -1
+        self.mode, self.heard_kind = -1, self.kind
         self.flying = self.failsafe = self.rotor_off = False
         self.gps_bad = self.estimator_bad = False
         self.sticks_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
@@ -110,6 +112,7 @@ class Peer(ABC):
     def _read_heartbeat(self, frame: Frame, now_s: float) -> None:
         message = frame.decode()
         self.mode, self.heartbeat_at_s = message.custom_mode, now_s
+        self.heard_kind = message.autopilot
         self.failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
         self._read_flying(message)
 

@@ -5,7 +5,7 @@ from collections import deque
 from typing import NamedTuple
 
 from flightctl.maths import Vector, add, dot, scale, subtract, turn
-from flightctl.state import State, angles_of, wrap_rad
+from flightctl.state import STEP_MS, State, angles_of, wrap_rad
 
 SHORTEST_STEP_MS = 15  # A faster stream is thinned out to the policy's rate.
 LONGEST_STEP_MS = 160  # Beyond it, one state says little about the next.
@@ -27,8 +27,9 @@ class Reset(NamedTuple):
 class StateStream:
     def __init__(self) -> None:
         self._steps_ms: deque[int] = deque(maxlen=RATE_WINDOW)
-        self._stamp_ms = 0
+        self._stamp_ms = self._followed_count = 0
 
+        self.reset_count = 0  # Set it before `take`, where the estimator announces its resets.
         self.state: State | None = None
         self.step_ms = 0  # From the state before, by the sender's stamps.
         self.lag_s = 0.0  # Of the newest state's arrival, behind the promptest so far.
@@ -46,6 +47,11 @@ class StateStream:
         enough = len(self._steps_ms) >= RATE_WINDOW // 2
         return 1000 * len(self._steps_ms) / sum(self._steps_ms) if enough else 0.0
 
+    @property
+    def steps(self) -> int:
+        """How many of the policy's steps lie between this arrival's state and the last one's."""
+        return max(round(self._steps_ms[-1] / STEP_MS), 1) if self._steps_ms else 1
+
     def take(self, stamp_ms: int, state: State | None, now_s: float) -> None:
         """`state` is None if it was not finite."""
         step_ms = elapsed_ms(self._stamp_ms, stamp_ms)
@@ -57,6 +63,7 @@ class StateStream:
             return
         if self.state:
             self._follow(self.state, state, step_ms, now_s)
+        self._followed_count = self.reset_count
         self.state, self._stamp_ms, self.at_s, self.fresh = state, stamp_ms, now_s, True
 
     def _follow(self, before: State, after: State, step_ms: int, now_s: float) -> None:
@@ -78,13 +85,14 @@ class StateStream:
         turned = scale(add(before.rates_body_radps, after.rates_body_radps), step_s / 2)
         expected, turn_rad = turn(before.attitude, turned), 0.0
         (a, b, c, d), (e, f, g, h) = expected, after.attitude
-        if abs(a * e + b * f + c * g + d * h) < math.cos(RESET_RAD / 2):
+        announced = self.reset_count != self._followed_count
+        if announced or abs(a * e + b * f + c * g + d * h) < math.cos(RESET_RAD / 2):
             roll, pitch, turn_rad = map(
                 wrap_rad, subtract(angles_of(after.attitude), angles_of(expected))
             )
             self.broke |= math.hypot(roll, pitch) > BREAK_RAD
         self.broke |= math.dist(before.velocity_ned_mps, after.velocity_ned_mps) > BREAK_MPS
-        if dot(shift, shift) > RESET_M**2 or abs(turn_rad) > RESET_RAD:
+        if announced or dot(shift, shift) > RESET_M**2 or abs(turn_rad) > RESET_RAD:
             self.resets.append(Reset(shift, turn_rad))
 
 

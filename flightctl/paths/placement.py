@@ -15,19 +15,19 @@ STILL = (0.0, 0.0, 0.0)
 class Placement:
     def __init__(self, maneuver: Maneuver, start: State, position_lag_s: float = 0.0) -> None:
         self.maneuver, self._lag_s = maneuver, position_lag_s
-        self._origin_ned_m = self._present_ned_m(start)
+        self.origin_ned_m = self._present_ned_m(start)
         heading_rad = angles_of(start.attitude)[2]
-        self._axes_rad = heading_rad if maneuver.plan.forward == "nose" else 0.0
-        self._axes, self._half_turn = _heading(self._axes_rad), _heading(self._axes_rad / 2)
-        nose = _heading(heading_rad - self._axes_rad)
+        self.axes_rad = heading_rad if maneuver.plan.forward == "nose" else 0.0
+        self._axes, self._half_turn = _heading(self.axes_rad), _heading(self.axes_rad / 2)
+        nose = _heading(heading_rad - self.axes_rad)
         self.track = Track(maneuver.rows, 0.0, len(maneuver.rows) - 1.0, nose)
 
     def place(self, position_ned_m: Vector) -> Vector:
-        return to_level(self._axes, subtract(position_ned_m, self._origin_ned_m))
+        return to_level(self._axes, subtract(position_ned_m, self.origin_ned_m))
 
     def position_ned_m(self, place_m: Vector) -> Vector:
         """The inverse of `place`."""
-        return add(self._origin_ned_m, to_level(_heading(-self._axes_rad), place_m))
+        return add(self.origin_ned_m, to_level(_heading(-self.axes_rad), place_m))
 
     def seen(self, state: State) -> State:
         """In the path's own axes, in which the policy flies."""
@@ -41,19 +41,19 @@ class Placement:
 
     def move(self, shift_ned_m: Vector, turn_rad: float) -> None:
         """Go with a reset of the estimator. A new heading does not turn its north, nor the path."""
-        self._origin_ned_m = add(self._origin_ned_m, shift_ned_m)
+        self.origin_ned_m = add(self.origin_ned_m, shift_ned_m)
         self.track = self.track._replace(nose=turned(self.track.nose, _heading(turn_rad)))
 
     def followed_by(self, maneuver: Maneuver) -> "Placement":
         """Another manoeuvre, from where this one ends."""
         end = row_at(self.track, self.track.last)
-        heading_rad = self._axes_rad + math.atan2(end.heading[1], end.heading[0])
+        heading_rad = self.axes_rad + math.atan2(end.heading[1], end.heading[0])
         pose = self.position_ned_m(end.position_m), attitude_of(0.0, 0.0, heading_rad)
         return Placement(maneuver, State(*pose, STILL, STILL), self._lag_s)
 
     def axes_to(self, other: "Placement") -> Heading:
         """How the other's axes lie in these."""
-        return _heading(other._axes_rad - self._axes_rad)
+        return _heading(other.axes_rad - self.axes_rad)
 
     def leaves(self, fence: Fence, centre_ned_m: Vector = STILL) -> bool:
         outline, (forward, right, height_m) = self.maneuver.outline, self.place(centre_ned_m)

@@ -29,13 +29,14 @@ class Hold(IntEnum):
 
 
 class Output:
-    __slots__ = ("commands", "events", "pulses_us", "reports")
+    __slots__ = ("commands", "events", "pulses_us", "reports", "trace")
 
     def __init__(self) -> None:
         self.commands: list[Message] = []  # To the autopilot, from our own system.
         self.reports: list[Message] = []  # To ground stations, from a component of the aircraft.
         self.events: list[Event] = []
         self.pulses_us: Pulses = ()  # What the policy asked for, sent or not.
+        self.trace: tuple[float, ...] = ()  # With the pulses: see `Flight.trace`.
 
 
 class Call(NamedTuple):
@@ -47,6 +48,7 @@ class Call(NamedTuple):
     sent: list[bytes]
     events: list[Event]
     pulses_us: Pulses
+    trace: tuple[float, ...] = ()
 
 
 class Status(NamedTuple):

@@ -76,6 +76,8 @@ class Coach:
         logbook, peer = self.logbook, self.logbook.peer
         if not logbook.hears_autopilot(now_s):
             return [notices.no_autopilot(self._system)]
+        if peer.heard_kind == mavlink.MAV_AUTOPILOT_PX4:
+            return [notices.PX4]
         found = []
         if slow := [(hz, name) for name, hz in logbook.rates_hz.items() if hz < WANTED_HZ]:
             found.append(notices.slow_stream(*min(slow)))

@@ -12,6 +12,7 @@ from flightctl.runtime.announcer import Announcer
 from flightctl.runtime.calls import Hold, Output, Signal, Status
 from flightctl.runtime.engagement import Engagement
 from flightctl.runtime.estimates import Estimates
+from flightctl.runtime.flight import Flight
 from flightctl.runtime.handback import Handback
 from flightctl.runtime.operator import Operator
 from flightctl.runtime.setup import Setup
@@ -32,17 +33,16 @@ class FlightCore:
         self._upkeep = Upkeep(setup, self._peer, self._estimates)
         self._operator = Operator(setup)
         self._alarms, self._announcer = Alarms(), Announcer()
-        self._switch = Switch(self._objections)
+        self.switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
         self._called_s: float | None = None
         self._standing: list[Event] = []
-        self._flown_name = self._operator.name
 
     def step(self, frames: Sequence[Frame], now_s: float, signals: Signal = Signal.NONE) -> Output:
         """Call this for every arrival of frames, and at least every 30 ms."""
         self.look_back()
-        peer, switch, out = self._peer, self._switch, Output()
+        peer, switch, out = self._peer, self.switch, Output()
         step_s, self._called_s = (
             now_s - (now_s if self._called_s is None else self._called_s),
             now_s,
@@ -79,13 +79,13 @@ class FlightCore:
         if engagement:
             phase = "shadowing" if self._setup.shadow else "engaged"
         else:
-            phase = "ready" if self._switch.ready else "handing back" if self.hold else "not ready"
+            phase = "ready" if self.switch.ready else "handing back" if self.hold else "not ready"
         return Status(
             phase,
             self._upkeep.checklist,
             [event.text for event in self._standing],
             peer.mode_name(peer.mode) if peer.mode >= 0 else "unknown",
-            self._flown_name if engagement else operator.name,
+            engagement.flight.name if engagement else operator.name,
             operator.name if engagement and operator.waiting else None,
             states.rate_hz,
             states.lag_s,
@@ -127,8 +127,9 @@ class FlightCore:
     def _fly(self, now_s: float, out: Output) -> None:
         states, operator = self._estimates.flown, self._operator
         if not self._engagement:
-            self._engagement = Engagement(self._setup, self._peer, self._placement(), now_s)
-            self._handback, self._flown_name, operator.waiting = None, operator.name, False
+            flight = Flight(self._setup, self._placement(), operator.name)
+            self._engagement = Engagement(self._setup, self._peer, flight, now_s)
+            self._handback, operator.waiting = None, False
         elif states.resets:
             for reset in states.resets:
                 self._engagement.flight.follow(reset)
@@ -139,10 +140,9 @@ class FlightCore:
             if self._estimates.would_leave(placement):
                 out.events.append(Event.MANEUVER_REFUSED)
             else:
-                flight.begin(placement)
-                self._flown_name = operator.name
-        if not self._engagement.step(states.state if states.fresh else None, now_s, out):
-            out.events += self._switch.release([Event.POLICY_FAILED])
+                flight.begin(placement, operator.name)
+        if not self._engagement.step(states, now_s, out):
+            out.events += self.switch.release([Event.POLICY_FAILED])
 
     def _hand_back(self, now_s: float, out: Output) -> None:
         if self._engagement:

@@ -19,4 +19,4 @@ class Endpoint:
     def call(self, frames: list[Frame], now_s: float, signals: Signal = Signal.NONE) -> Call:
         out = self.core.step(frames, now_s, signals)
         sent = [*map(self._commander.pack, out.commands), *map(self._reporter.pack, out.reports)]
-        return Call(now_s, signals, frames, sent, out.events, out.pulses_us)
+        return Call(now_s, signals, frames, sent, out.events, out.pulses_us, out.trace)

@@ -2,7 +2,7 @@
 
 from flightctl.link.ardupilot import pulse_us, stick_of
 from flightctl.link.peer import Peer, Pulses
-from flightctl.paths.placement import Placement
+from flightctl.link.states import StateStream
 from flightctl.runtime.calls import Hold, Output
 from flightctl.runtime.flight import Flight
 from flightctl.runtime.modes import ModeRequest
@@ -19,12 +19,12 @@ class Engagement:
     mode starts while someone else is flying.
     """
 
-    def __init__(self, setup: Setup, peer: Peer, placement: Placement, now_s: float) -> None:
+    def __init__(self, setup: Setup, peer: Peer, flight: Flight, now_s: float) -> None:
         self._setup, self._peer = setup, peer
         self._first_mode, self._mode = peer.mode, peer.mode_number(setup.policy.origin.mode)
         self._echo = Echo(now_s)
         self._request: ModeRequest | None = None
-        self.flight = Flight(setup, placement)
+        self.flight = flight
 
     @property
     def hold(self) -> Hold:
@@ -45,12 +45,14 @@ class Engagement:
         overdue = self._echo.is_overdue(peer.sticks_us, peer.sticks_at_s)
         return [*found, Event.IGNORED] if overdue else found
 
-    def step(self, state: State | None, now_s: float, out: Output) -> bool:
+    def step(self, states: StateStream, now_s: float, out: Output) -> bool:
         """Command for a new state, if there is one. False if the policy failed."""
         peer, shadow = self._peer, self._setup.shadow
-        if state:
+        if states.fresh and (state := states.state):
             flying = self._echo.heard or shadow
-            pulses_us = self._fly(state, now_s, out) if flying else _copy(peer.sticks_us)
+            pulses_us = (
+                self._fly(state, states.steps, now_s, out) if flying else _copy(peer.sticks_us)
+            )
             if not pulses_us:
                 return False
             if not shadow:
@@ -62,15 +64,16 @@ class Engagement:
             out.commands.append(peer.request_mode(mode))
         return True
 
-    def _fly(self, state: State, now_s: float, out: Output) -> Pulses:
+    def _fly(self, state: State, steps: int, now_s: float, out: Output) -> Pulses:
         # In another mode the sticks in force mean something else than the model learned.
         in_mode = self._peer.mode == self._mode
         in_force = as_sticks(list(map(stick_of, self._peer.sticks_us))) if in_mode else None
         try:
-            sticks = self.flight.step(state, in_force, now_s, out.events)
+            sticks = self.flight.step(state, steps, in_force, now_s, out.events)
         except Exception:  # Whatever went wrong, the core must live to hand the aircraft back.
             sticks = None
-        out.pulses_us = tuple(map(pulse_us, sticks or ()))
+        if sticks:
+            out.pulses_us, out.trace = tuple(map(pulse_us, sticks)), self.flight.trace
         return out.pulses_us
 
 

@@ -22,6 +22,7 @@ def _warning(cause: str, remedy: str) -> Notice:
 
 NO_STICKS = _warning("No valid sticks in RC_CHANNELS", "Check the transmitter and the channels")
 OUT_OF_STEP = _warning("Attitude and position are out of step", "Raise the baud rate")
+PX4 = _warning("PX4 is learned from its own ULog", "Give `learn` the flight's .ulg file")
 ON_GROUND = Notice("Recording: the card starts at take-off", "Waiting for take-off.", warns=False)
 
 

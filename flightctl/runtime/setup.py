@@ -8,11 +8,12 @@ from flightctl.control.policy import Policy
 from flightctl.errors import InputError
 from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.peer import Peer
+from flightctl.link.px4_peer import Px4Peer
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
 
-PEERS: dict[str, type[Peer]] = {"ardupilot": ArduPilotPeer}
+PEERS: dict[str, type[Peer]] = {"ardupilot": ArduPilotPeer, "px4": Px4Peer}
 MENU = ("hover", *FIGURES, "given")  # By the operator's numbers. The last is `Setup.plan`.
 
 
@@ -29,9 +30,6 @@ class Setup(msgspec.Struct, frozen=True):
 
     def require_safe(self, policy_name: object) -> None:
         """What can be refused on the ground is."""
-        if (autopilot := self.policy.origin.autopilot) not in PEERS:
-            cause = f"it was learned on {autopilot}, and `fly` speaks only to ArduPilot"
-            raise InputError(policy_name, cause, "Learn a policy from a log of this aircraft")
         self.policy.qualification.require(policy_name, maneuver_of(self.plan).demands)
 
     def peer(self) -> Peer:

@@ -11,10 +11,10 @@ from flightctl.runtime.calls import Output
 from flightctl.runtime.estimates import Estimates
 from flightctl.runtime.setup import Setup
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S, MOST_LAG_S
-from flightctl.safety.preflight import check_baud, check_rates
+from flightctl.safety.preflight import check_baud, check_kind, check_rates
 from flightctl.state import RATE_HZ
 
-CHECK_S = 0.1
+CHECK_S = POLL_S = 0.1
 FIRST_REQUESTS = 2
 
 
@@ -26,7 +26,7 @@ class Upkeep:
         self._streams_hz: Mapping[int, int] = {**peer.health_streams_hz, **fast, **estimates.raw_hz}
         self._needed = (*estimates.needed, *peer.stick_streams)
         self._baud = check_baud(self._streams_hz, setup.baud, setup.signed)
-        self._second_s = self._check_s = self._asked_s = -math.inf
+        self._second_s = self._check_s = self._poll_s = self._asked_s = -math.inf
         self._requests = 0
         self.checklist: list[Check] = []
         self.passed = False
@@ -39,6 +39,9 @@ class Upkeep:
         if now_s >= self._second_s:
             self._second_s = now_s + 1.0
             self._each_second(now_s, engaged, out)
+        if now_s >= self._poll_s:
+            self._poll_s = now_s + POLL_S
+            out.commands += [messages.request_message(self._system, one) for one in peer.polled]
         if engaged:
             return
         if heard:
@@ -51,7 +54,7 @@ class Upkeep:
             self._check(now_s)
 
     def _check(self, now_s: float) -> None:
-        link = [check_rates(self._peer, self._needed, now_s), self._baud]
+        link = [check_kind(self._peer), check_rates(self._peer, self._needed, now_s), self._baud]
         self.checklist = link + self._peer.checks() + self._estimates.checks()
         # In shadow nothing is sent, and so nothing depends on the autopilot's settings.
         self.passed = all(one.passed for one in (link if self._setup.shadow else self.checklist))

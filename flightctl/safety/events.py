@@ -44,12 +44,12 @@ class Event(Enum):
     FAILSAFE = "the autopilot is in a failsafe", REFUSE
     MODE_CHANGED = "the flight mode was changed", RELEASE
     MODE_REFUSED = "the autopilot refused the policy's mode", RELEASE
-    IGNORED = "commands are ignored: check SYSID_MYGCS", FALL_BACK
+    IGNORED = "the autopilot ignores our commands", FALL_BACK
     PREFLIGHT_FAILED = "a preflight check has not passed", REFUSE
     PARAMETER_CHANGED = "a checked parameter was changed", FALL_BACK
 
     # The state.
-    STATE_SILENT = "no ATTITUDE and LOCAL_POSITION_NED", FALL_BACK, 0.0, 0.5
+    STATE_SILENT = "no state from the autopilot", FALL_BACK, 0.0, 0.5
     STATE_INVALID = "the state is not finite", FALL_BACK, 0.0, 0.5
     STATE_FROZEN = "the state is frozen", FALL_BACK, 0.0, 0.5
     STATE_LATE = "the state arrives late: check the baud rate", FALL_BACK, 0.06, 0.5

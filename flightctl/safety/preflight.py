@@ -15,6 +15,12 @@ BITS_PER_BYTE = 10
 BAUDS = (115_200, 230_400, 460_800, 921_600)
 
 
+def check_kind(peer: Peer) -> Check:
+    same = peer.heard_kind == peer.kind
+    other = "the policy is for another kind of autopilot"
+    return Check("autopilot", same, "the policy's kind" if same else other)
+
+
 def check_rates(peer: Peer, needed: tuple[int, ...], now_s: float) -> Check:
     rates_hz = {mavlink.mavlink_map[one].msgname: peer.rate_hz(one, now_s) for one in needed}
     if missing := [name for name, hz in rates_hz.items() if hz < 1]:

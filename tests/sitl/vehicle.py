@@ -29,7 +29,7 @@ def free_udp_port():
 
 
 @contextlib.contextmanager
-def helicopter(folder, parameter_file, model="heli", **parameters):
+def helicopter(folder, parameter_file, model="heli", options=(), **parameters):
     """Booted, on the ground. It connects to us, and sends a second link to `runtime_port`."""
     lines = (f"{name} {value}\n" for name, value in {**PARAMETERS, **CALM, **parameters}.items())
     (folder / "extra.parm").write_text("".join(lines))
@@ -46,6 +46,7 @@ def helicopter(folder, parameter_file, model="heli", **parameters):
             f"--serial0=tcpclient:{LOOPBACK}:{server.getsockname()[1]}",
             f"--serial1=udpclient:{LOOPBACK}:{runtime_port}",
             *(f"--serial{number}=none" for number in (2, 5, 6, 7, 8)),
+            *options,
         ]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, cwd=folder, stdout=quiet, stderr=quiet) as process:

@@ -1,0 +1,87 @@
+"""The evidence, summed step by step, that one stick has lost its effect or gained too much.
+
+In a closed loop a gust looks much like a dead servo: the stick moves and nothing follows, since
+the one cancels the other. So the stick is also probed with a small wave, which no gust is in step
+with, and the more so the more it is suspected. A healthy aircraft answers, and clears itself.
+"""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+WEAKEST, STRONGEST = 0.35, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3,
+LATE_STEPS = 2  # and for 40 ms more delay.
+MODEL_ERROR = 0.2  # Of the answer that is expected.
+WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
+SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 5.0, 15.0, 0.15
+SETTLING_STEPS = 15
+USUAL_SHARE, LATELY_SHARE = 0.004, 0.15  # Five seconds, and an eighth of one.
+LOW_SHARE, HIGH_SHARE = 0.35, 0.3
+
+
+class Scrutiny(NamedTuple):
+    certain: float  # The evidence that condemns a stick, in units of the noise's variance.
+    least_probe: float  # As a share of the full one. With none, a stuck servo hides in calm air.
+
+
+class Band:
+    """Passes the frequencies around the WAVE's."""
+
+    def __init__(self, first: float) -> None:
+        self._slow, self._once, self._twice = first, 0.0, 0.0
+
+    def __call__(self, value: float) -> float:
+        fast = value - self._slow
+        self._slow += HIGH_SHARE * fast
+        self._once += LOW_SHARE * (fast - self._once)
+        self._twice += LOW_SHARE * (self._once - self._twice)
+        return self._twice
+
+
+class Evidence:
+    def __init__(self, scrutiny: Scrutiny, wave_answer: Sequence[float], phase: int) -> None:
+        """`wave_answer` is what the model expects of a few periods of a unit WAVE."""
+        self._scrutiny, self._phase = scrutiny, phase
+        self._wave_power = sum(x * x for x in map(Band(0.0), wave_answer)) / len(wave_answer) + 1e-9
+        self._bands: tuple[Band, Band] | None = None
+        self._recent = deque([0.0] * LATE_STEPS, LATE_STEPS)
+        self._steps = 0
+        self._usual = self._if_healthy = self._if_dead = self._effort = 0.0  # Mean squares.
+        self._sums = (0.0, 0.0, 0.0, 0.0)
+        self._size = self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
+
+    def update(self, effect: float, surprise: float) -> None:
+        """The stick's part in the model's forecast, and what the forecast missed."""
+        self._bands = self._bands or (Band(effect), Band(surprise))
+        due, missed = self._bands[0](effect), self._bands[1](surprise)
+        found, late = due + missed, self._recent[0]
+        self._recent.append(due)
+        self._steps += 1
+        variance = self._variance(due, found, missed)
+        if self._steps <= SETTLING_STEPS:
+            return
+        # Page's cumulative sums of likelihood, for an answer on time and for a late one.
+        weak, weak_late, strong, strong_late = self._sums
+        self._sums = weak, weak_late, strong, strong_late = (
+            max(weak + due * (WEAKEST * due - found) / variance, 0.0),
+            max(weak_late + late * (WEAKEST * late - found) / variance, 0.0),
+            max(strong + due * (found - STRONGEST * due) / variance, 0.0),
+            max(strong_late + late * (found - STRONGEST * late) / variance, 0.0),
+        )
+        evidence = max(min(weak, weak_late), min(strong, strong_late))
+        self.doubt = evidence / self._scrutiny.certain
+        full = min(math.sqrt(PROBE_EVIDENCE * self._usual / self._wave_power), MOST_PROBE)
+        wanted = full * min(self._scrutiny.least_probe + (evidence / SUSPECT) ** 2, 1.0)
+        self._size += 0.5 * (wanted - self._size)
+        self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
+
+    def _variance(self, due: float, found: float, missed: float) -> float:
+        """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
+        unexplained = min(missed * missed, found * found + 4 * self._usual)
+        self._usual += max(1 / self._steps, USUAL_SHARE) * (unexplained - self._usual)
+        self._if_healthy += LATELY_SHARE * (missed * missed - self._if_healthy)
+        self._if_dead += LATELY_SHARE * (found * found - self._if_dead)
+        self._effort += LATELY_SHARE * (due * due - self._effort)
+        noise = max(self._usual, min(self._if_healthy, self._if_dead))
+        return noise + MODEL_ERROR**2 * max(self._effort, due * due) + 1e-12

@@ -1,0 +1,77 @@
+"""Whether the aircraft answers its sticks as its model does."""
+
+import math
+from collections.abc import Iterator, Sequence
+
+from flightctl.maths import follow, rotation_of
+from flightctl.model.dynamics import Dynamics, shares_of
+from flightctl.model.forecaster import Forecaster
+from flightctl.model.predict import INPUT_COUNT, OUTPUTS, accelerations_between
+from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
+from flightctl.state import CONTROLS, State, Sticks, as_sticks
+
+# For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
+WATCHED = (
+    (OUTPUTS.index("p_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
+    (OUTPUTS.index("q_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
+    (OUTPUTS.index("z_mps2"), Scrutiny(certain=100.0, least_probe=0.0)),
+    (OUTPUTS.index("r_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
+)
+FIRST_STICK = INPUT_COUNT - 4 * len(CONTROLS)  # Each stick enters as it is, and through three lags.
+CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
+
+
+class Response:
+    def __init__(self, dynamics: Dynamics, state: State, sticks: Sticks) -> None:
+        self._forecaster = Forecaster(dynamics, state.rates_body_radps, sticks)
+        self._state, self._sticks = state, sticks
+        anchors = dynamics.anchors_body_mps
+        hover = dynamics.coefficients[anchors.index(min(anchors, key=lambda at: math.hypot(*at)))]
+        self._weights = [
+            [row[output] for row in hover[FIRST_STICK + i :: 4]]
+            for i, (output, _) in enumerate(WATCHED)
+        ]
+        lag_shares = shares_of(dynamics.lags_s)[2:]
+        self.evidence = [
+            Evidence(scrutiny, list(_wave_answer(weights, lag_shares)), phase=i * len(WAVE) // 4)
+            for i, ((_, scrutiny), weights) in enumerate(zip(WATCHED, self._weights, strict=True))
+        ]
+
+    @property
+    def nudge(self) -> Sticks:
+        """The probes, to be added to the next command."""
+        return as_sticks([one.nudge for one in self.evidence])
+
+    @property
+    def mismatched(self) -> bool:
+        return any(one.doubt > 1 for one in self.evidence)
+
+    def update(self, state: State, sticks: Sticks, steps: int = 1) -> None:
+        """A state, `steps` after the last, and the sticks that the autopilot reports with it."""
+        for left in range(steps, 1, -1):  # Bridge the samples that were lost.
+            last = self._state
+            velocity = follow(last.velocity_ned_mps, state.velocity_ned_mps, 1 / left)
+            rates = follow(last.rates_body_radps, state.rates_body_radps, 1 / left)
+            self._step(last._replace(velocity_ned_mps=velocity, rates_body_radps=rates))
+            pairs = zip(self._sticks, sticks, strict=True)
+            self._sticks = as_sticks([old + (new - old) / left for old, new in pairs])
+        self._step(state)
+        self._sticks = sticks
+
+    def _step(self, state: State) -> None:
+        before, rotation = self._state, rotation_of(self._state.attitude)
+        inputs, expected = self._forecaster.step(before, rotation, CALM, self._sticks)
+        measured = accelerations_between(before, rotation, state)
+        for i, (output, _) in enumerate(WATCHED):
+            (a, b, c, d), (w, x, y, z) = self._weights[i], inputs[FIRST_STICK + i :: 4]
+            self.evidence[i].update(
+                a * w + b * x + c * y + d * z, measured[output] - expected[output]
+            )
+        self._state = state
+
+
+def _wave_answer(weights: Sequence[float], lag_shares: Sequence[float]) -> Iterator[float]:
+    lags = [0.0] * len(lag_shares)
+    for stick in WAVE * 3:
+        yield sum(weight * x for weight, x in zip(weights, (stick, *lags), strict=True))
+        lags = [lag + share * (stick - lag) for lag, share in zip(lags, lag_shares, strict=True)]
