@@ -1,59 +1,67 @@
 """fly. This imports neither NumPy, numba nor `hil`."""
 
-import itertools
-import time
+import contextlib
 from argparse import Namespace
-from pathlib import Path
 
-from flightctl.cli.terminal import emit, note, stop_signals
+from flightctl.cli.aboard import line_of, series_of, signer_of
+from flightctl.cli.screen import Screen
+from flightctl.cli.terminal import note, stop_signals, unattended
 from flightctl.control.policy import read_policy
-from flightctl.link.ports import open_port
-from flightctl.logs.recording import Recorder, create_log, save
+from flightctl.host import realtime
+from flightctl.host.ground import Ground
+from flightctl.host.scribe import Scribe
+from flightctl.host.tether import Board
+from flightctl.host.watchdog import Watchdog, start_loop
+from flightctl.link.line import Line
+from flightctl.link.ports import is_network
+from flightctl.link.signing import LinkId
 from flightctl.paths.maneuver import choose
-from flightctl.runtime import loop
-from flightctl.runtime.background import Background
-from flightctl.runtime.calls import Call
-from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.setup import Setup
+from flightctl.runtime.setup import Setup, proved_figures
 from flightctl.settings import read_settings
-
-QUEUED_CALLS = 10_000  # Over a minute of a stalled disk.
-QUEUED_EVENTS = 1000
 
 
 def fly(arguments: Namespace) -> bool:
+    setup, series, board = _setup(arguments), series_of(arguments, arguments.log), Board.shared()
+    with contextlib.ExitStack() as stack:
+        enter = stack.enter_context
+        enter(stop_signals(lambda: setattr(board, "stopping", True)))
+        line, ground = enter(line_of(arguments, setup.settings)), None
+        if arguments.forward:
+            signer = signer_of(arguments, LinkId.GROUND)
+            name, system = f"udpout:{arguments.forward}", setup.settings.autopilot_system
+            ground = Ground(enter(Line(name, system, signer)))
+        scribe = Scribe(setup, series, board)
+        enter(unattended())
+        pid, tether = start_loop(setup, line, board)
+        enter(tether.socket)
+        notice = realtime.claim_for_watchdog()
+        screen = enter(Screen(arguments, setup))
+        screen.tell(f"Recording to {scribe.path}. Waiting for the autopilot on {arguments.port}.")
+        if notice:
+            screen.tell(notice)
+        with scribe:
+            ended_well = Watchdog(setup, line, board, scribe, screen, ground).watch(pid, tether)
+        cause = scribe.error.strerror if scribe.error else board.dropped and "calls were lost"
+        if cause:
+            screen.tell(f"{scribe.path} is incomplete: {cause}.")
+    return ended_well and not cause
+
+
+def _setup(arguments: Namespace) -> Setup:
     plan, notices = choose(arguments.maneuver, arguments.size, arguments.speed)
-    setup = Setup(read_policy(arguments.policy), read_settings(arguments.config), plan)
+    policy = read_policy(arguments.policy)
+    setup = Setup(
+        policy,
+        read_settings(arguments.config),
+        plan,
+        figures=proved_figures(policy, arguments.size, arguments.speed),
+        shadow=arguments.shadow,
+        estimator=arguments.estimator,
+        cross_check=arguments.cross_check,
+        baud=None if is_network(arguments.port) else arguments.baud,
+        signed=bool(arguments.signing_key),
+    )
     for notice in notices:
         note(notice)
     setup.require_safe(arguments.policy)
-    endpoint, recorder = Endpoint(setup), Recorder(setup, time.time())
-    numbers, failures = itertools.count(), itertools.count()
-
-    def show(calls: list[Call]) -> None:
-        if disk.error and not next(failures):
-            note(f"{file.name} cannot be written: {disk.error.strerror}. The flight goes on.")
-        for call in calls:
-            for event in call.events:
-                facts = {"time_s": round(call.now_s, 3), "event": event.name.lower()}
-                emit(arguments, facts, f"{call.now_s:8.2f} s  {event.text}")
-
-    def report(call: Call) -> None:
-        disk.put((next(numbers), call))
-        if call.events:
-            screen.put(call)
-
-    with (
-        stop_signals() as should_stop,
-        open_port(arguments.port, arguments.baud) as port,
-        create_log(arguments.log or Path(time.strftime("flight-%Y%m%d-%H%M%S.tlog"))) as file,
-        Background[tuple[int, Call]](
-            lambda calls: save(file, recorder.encode(calls)), QUEUED_CALLS
-        ) as disk,
-        Background(show, QUEUED_EVENTS) as screen,
-    ):
-        note(f"Recording to {file.name}. Waiting for the autopilot on {arguments.port}.")
-        loop.run(endpoint, port, report, should_stop)
-    if disk.error:
-        note(f"{file.name} is incomplete: {disk.error.strerror}.")
-    return disk.error is None
+    return setup

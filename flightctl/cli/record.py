@@ -4,52 +4,63 @@ import math
 import time
 from argparse import Namespace
 
-from flightctl.cli.terminal import emit, note, stop_signals
+from flightctl.cli.aboard import line_of, series_of
+from flightctl.cli.screen import Printer
+from flightctl.cli.terminal import emit, stop_signals, unattended
 from flightctl.files import check_output
+from flightctl.host.disk import SHORTEST_LOG_S, Disk
 from flightctl.link.ardupilot import mode_name
-from flightctl.link.framer import Framer
-from flightctl.link.ports import open_port
-from flightctl.logs.recording import create_log, save, stamped
-from flightctl.runtime import loop, notices
-from flightctl.runtime.background import Background
+from flightctl.link.signing import UNVERIFIED
+from flightctl.logs.recording import stamped
+from flightctl.runtime import notices
 from flightctl.runtime.coach import Coach
+from flightctl.runtime.loop import arrivals
 from flightctl.settings import read_settings
 
-QUEUED_ARRIVALS = 10_000  # Over a minute of a stalled disk.
-QUEUED_LINES = 100
+NEW_LOG = b""
 
 
 def record(arguments: Namespace) -> bool:
-    coach = Coach(read_settings(arguments.config))
+    settings, series = read_settings(arguments.config), series_of(arguments, arguments.output)
     if not arguments.output.is_file():  # An earlier log is no obstacle: this one gets a number.
         check_output(arguments.output)
+
+    def encode(records: bytes) -> bytes:
+        if records == NEW_LOG:
+            disk.rotate()
+        return records
+
     with (
         stop_signals() as should_stop,
-        open_port(arguments.port, arguments.baud) as port,
-        create_log(arguments.output) as file,
-        Background[bytes](lambda records: save(file, b"".join(records)), QUEUED_ARRIVALS) as disk,
-        Background(_show, QUEUED_LINES) as screen,
+        line_of(arguments, settings) as line,
+        Disk(series, encode) as disk,
+        unattended(),
+        Printer() as screen,
     ):
-        screen.put(f"Recording {arguments.port} to {file.name}. Stop with Ctrl-C.")
-        start_unix_s = time.time()
-        for frames, now_s in loop.arrivals(port, Framer()):
+        screen.tell(f"Recording {arguments.port} to {disk.path}. Stop with Ctrl-C.")
+        coach, start_unix_s, begun_s, flown = Coach(settings), time.time(), 0.0, False
+        for frames, total_s in arrivals(line, time.monotonic()):
+            now_s = total_s - begun_s
             if frames:
                 disk.put(stamped((frame.data for frame in frames), start_unix_s + now_s))
             if disk.error:
                 coach.tell_once(notices.log_failed(disk.error))
+            if line.signer and line.signer.refused:
+                screen.tell_once(UNVERIFIED)
             sent, shown = coach.step(frames, now_s)
-            port.write(sent)
+            line.write(sent)
             for notice in shown:
-                screen.put(f"{now_s:6.0f} s  {notice.full}")
-            if should_stop() or now_s >= (arguments.seconds or math.inf):
+                screen.tell(f"{now_s:6.0f} s  {notice.full}")
+            logbook = coach.logbook
+            flown = flown or logbook.card.flown_s > 0
+            if should_stop() or total_s >= (arguments.seconds or math.inf):
                 break
-    _summarise(arguments, file.name, coach, now_s, disk.error)
-    return coach.logbook.card.flown_s > 0 and disk.error is None
-
-
-def _show(lines: list[str]) -> None:
-    for line in lines:
-        note(line)
+            flying = logbook.peer.flying and logbook.hears_autopilot(now_s)
+            if disk.is_due and now_s > SHORTEST_LOG_S and not flying:
+                disk.put(NEW_LOG)  # A new coach reads the parameters into it.
+                coach, start_unix_s, begun_s = Coach(settings), time.time(), total_s
+    _summarise(arguments, str(disk.path), coach, now_s, disk.error)
+    return flown and disk.error is None
 
 
 def _summarise(

@@ -1,7 +1,9 @@
 """Results on standard output, progress on standard error, and stopping on request."""
 
 import contextlib
+import io
 import json
+import os
 import signal
 import sys
 from argparse import Namespace
@@ -39,17 +41,45 @@ def progress(title: str, total: float) -> Iterator[Callable[[float], None]]:
 
 
 @contextlib.contextmanager
-def stop_signals() -> Iterator[Callable[[], bool]]:
-    """Turns Ctrl-C, SIGTERM and a hang-up into a flag, so that work can end tidily."""
+def stop_signals(on_stop: Callable[[], None] = lambda: None) -> Iterator[Callable[[], bool]]:
+    """Turns Ctrl-C, Ctrl-\\, SIGTERM and a hang-up into a flag, so that work can end tidily."""
     caught: set[int] = set()
-    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-    before = {number: signal.getsignal(number) for number in numbers}
-    if before[signal.SIGHUP] == signal.SIG_IGN:  # Under nohup, losing the terminal is no request.
-        del before[signal.SIGHUP]
-    for number in before:
-        signal.signal(number, lambda number, _: caught.add(number))
-    try:
+
+    def catch(number: int, _: object) -> None:
+        caught.add(number)
+        on_stop()
+
+    numbers = [signal.SIGINT, signal.SIGQUIT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # Under nohup, it is no request.
+        numbers.append(signal.SIGHUP)
+    with _handling(numbers, catch):
         yield lambda: bool(caught)
+
+
+@contextlib.contextmanager
+def unattended() -> Iterator[None]:
+    """Ctrl-Z stops nothing, and a print that blocks or fails leaves nothing to flush at exit."""
+    with (
+        _handling([signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU], signal.SIG_IGN),
+        contextlib.redirect_stdout(_unbuffered(sys.__stdout__)),
+        contextlib.redirect_stderr(_unbuffered(sys.__stderr__)),
+    ):
+        yield
+
+
+def _unbuffered(stream: io.TextIOWrapper | None) -> io.TextIOWrapper:
+    """If the stream was closed from the start, its descriptor may now be the autopilot's port."""
+    raw = io.FileIO(stream.fileno() if stream else os.devnull, "w", closefd=not stream)
+    return io.TextIOWrapper(
+        raw, stream.encoding if stream else None, "replace", line_buffering=True
+    )
+
+
+@contextlib.contextmanager
+def _handling(numbers: list[signal.Signals], handler: "signal._HANDLER") -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

@@ -1,25 +1,36 @@
-"""Bytes to checked MAVLink frames.
+"""Bytes to checked MAVLink frames, and messages to bytes.
 
 pymavlink's parser trusts a start byte, so one stray byte costs the good frames behind it. This one
 steps a single byte past anything that fails its checksum, and loses no intact frame.
 """
 
+import functools
+import operator
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container
 from struct import Struct
 from typing import Any, NamedTuple
 
 from fastcrc.crc16 import mcrf4xx
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-START = re.compile(rb"[\xfd\xfe]")
 V2 = 0xFD
 V1_HEADER, V2_HEADER, CHECKSUM, SIGNATURE = 6, 10, 2, 13
+START = re.compile(rb"[\xfd\xfe]")
+# Length, flags, system, component, and the message's id in two parts.
+V2_FIELDS, V1_FIELDS = Struct("<xBBxxBBHB"), Struct("<xBxBBB")
+V2_START = Struct("<BxxBBBHx")  # Length, sequence, system, component and message.
 KNOWN = {
     message_id: (bytes([message.crc_extra]), message.unpacker.size)
     for message_id, message in mavlink.mavlink_map.items()
 }
-_DECODER = mavlink.MAVLink(None)
+# These have room for another frame inside, as when a log is downloaded.
+CARRIERS = frozenset(
+    message_id
+    for message_id, message in mavlink.mavlink_map.items()
+    if max(message.array_lengths) >= 16
+)
+_PYMAVLINK = mavlink.MAVLink(None)
 
 
 class Frame(NamedTuple):
@@ -30,16 +41,21 @@ class Frame(NamedTuple):
 
     @property
     def payload(self) -> bytes:
-        header = V2_HEADER if self.data[0] == V2 else V1_HEADER
-        return self.data[header : header + self.data[1]]
+        data = self.data
+        header = V2_HEADER if data[0] == V2 else V1_HEADER
+        return data[header : header + data[1]]
 
     def fields(self) -> tuple[Any, ...]:
-        """In the order of the wire, largest first. Ten times as fast as `decode`."""
+        """In the order of the wire, largest first. Several times as fast as `decode`."""
         layout: Struct = mavlink.mavlink_map[self.message_id].unpacker
         return layout.unpack_from(self.payload.ljust(layout.size, b"\0"))
 
     def decode(self) -> mavlink.MAVLink_message:
-        return _DECODER.decode(bytearray(self.data))
+        """The message's fields by name. Its sender is on the frame."""
+        kind = mavlink.mavlink_map[self.message_id]
+        if any(kind.array_lengths):
+            return _PYMAVLINK.decode(bytearray(self.data))
+        return kind(*map(self.fields().__getitem__, kind.orders))
 
 
 def scan(
@@ -47,41 +63,49 @@ def scan(
 ) -> tuple[list[Frame], int]:
     """The wanted frames in `data`, and the offset from which more bytes could complete one.
 
+    An unfinished frame holds back no intact one behind it, unless it could really contain that.
     Data that is `whole` gets no more bytes, so an unfinished frame is passed over like any noise.
     """
     frames: list[Frame] = []
-    size = len(data)
+    unfinished = size = len(data)
     at = 0
-    while found := START.search(data, at):
-        start = found.start()
-        at = start + 1
+    while at < size and (data[at] == V2 or (at := _next_start(data, at)) < size):
+        start, at = at, at + 1
         v2 = data[start] == V2
         end = start + (V2_HEADER if v2 else V1_HEADER)
         if end > size:
-            if whole:
-                continue
-            return frames, start
-        length = data[at]
+            unfinished = min(unfinished, start)
+            continue
         if v2:
-            flags, source = data[start + 2], start + 5
-            message_id = data[start + 7] | data[start + 8] << 8 | data[start + 9] << 16
+            length, flags, system, component, message_id, high = V2_FIELDS.unpack_from(data, start)
         else:
-            flags, source, message_id = 0, start + 3, data[start + 5]
+            length, system, component, message_id = V1_FIELDS.unpack_from(data, start)
+            flags = high = 0
         known = KNOWN.get(message_id)
         # Only MAVLink 2 may carry extensions that are newer than our dialect.
-        if known is None or flags > 1 or (not v2 and length > known[1]):
+        if known is None or high or flags > 1 or (not v2 and length > known[1]):
             continue
         end += length
         after = end + CHECKSUM + SIGNATURE * flags
         if after > size:
-            if whole:
-                continue
-            return frames, start
-        if mcrf4xx(data[at:end] + known[0]) == data[end] | data[end + 1] << 8:
+            unfinished = min(unfinished, start)
+            if not whole and message_id in CARRIERS and length <= known[1]:
+                break
+        elif mcrf4xx(data[at:end] + known[0]) == data[end] | data[end + 1] << 8:
             if message_id in wanted:
-                frames.append(Frame(message_id, data[source], data[source + 1], data[start:after]))
-            at = after
-    return frames, size
+                frames.append(_frame((message_id, system, component, data[start:after])))
+            # No checksum covers a signature. If bytes of it were lost, the next frame began there.
+            cut = flags and not whole and after < size and data[after] != V2
+            at, unfinished = after - SIGNATURE if cut else after, size
+    return frames, size if whole else unfinished
+
+
+_frame: Callable[[tuple[int, int, int, bytes]], Frame] = functools.partial(tuple.__new__, Frame)
+
+
+def _next_start(data: bytes, at: int) -> int:
+    found = START.search(data, at)
+    return found.start() if found else len(data)
 
 
 class Framer:
@@ -97,13 +121,30 @@ class Framer:
         return frames
 
 
+def sealed(message_id: int, body: bytes) -> bytes:
+    """A MAVLink 2 frame: this between its start byte and its checksum."""
+    return b"\xfd%b%b" % (body, mcrf4xx(body + KNOWN[message_id][0]).to_bytes(CHECKSUM, "little"))
+
+
 class Packer:
     """Messages to numbered frames, from one sender."""
 
     def __init__(self, system: int, component: int) -> None:
-        self._sender = mavlink.MAVLink(None, system, component)
+        self._system, self._component, self._sequence = system, component, -1
 
     def pack(self, message: mavlink.MAVLink_message) -> bytes:
-        data: bytes = message.pack(self._sender)
-        self._sender.seq = (self._sender.seq + 1) % 256
-        return data
+        message_id = type(message).id  # Some messages have a field of that name.
+        payload = _payload_maker(message_id)(message).rstrip(b"\0") or b"\0"
+        self._sequence = sequence = (self._sequence + 1) % 256
+        start = V2_START.pack(len(payload), sequence, self._system, self._component, message_id)
+        return sealed(message_id, start + payload)
+
+
+@functools.cache
+def _payload_maker(message_id: int) -> Callable[[mavlink.MAVLink_message], bytes]:
+    """pymavlink's own packing takes three times as long, but knows how it stores arrays."""
+    kind = mavlink.mavlink_map[message_id]
+    if any(kind.array_lengths) or len(kind.fieldnames) == 1:
+        return lambda message: message.pack(_PYMAVLINK)[V2_HEADER:-CHECKSUM]
+    pack, values = kind.unpacker.pack, operator.attrgetter(*kind.ordered_fieldnames)
+    return lambda message: pack(*values(message))

@@ -46,11 +46,10 @@ def test_ctrl_c_leaves_a_readable_log_beside_the_earlier_one(tmp_path):
 
 
 def test_a_full_disk_is_told_at_once(tmp_path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
     options = "-o", tmp_path / "flight.tlog", "--seconds", 30
-    with bench() as port, start("record", port, *options, preexec_fn=limit) as recorder:
+    with bench() as port, start("record", port, *options) as recorder:
+        recorder.stderr.readline()  # Any earlier, the limit would cut Python's compiled files.
+        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (100, 100))
         assert any("cannot be written" in line for line in recorder.stderr)
         recorder.terminate()
         facts = json.load(recorder.stdout)

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from flightctl.errors import InputError
-from flightctl.link import ports
+from flightctl.link import transports
 from flightctl.link.framer import scan
 from flightctl.link.ports import open_port
 from hil.bench.clocks import pseudo_terminal
@@ -25,7 +25,7 @@ def test_a_full_line_drops_whole_frames_and_never_blocks():
 
 
 def test_an_unplugged_port_is_silent_and_then_reopens(tmp_path, monkeypatch):
-    monkeypatch.setattr(ports, "REOPEN_S", 0.0)
+    monkeypatch.setattr(transports, "REOPEN_S", 0.0)
     link = tmp_path / "usb"
     with pseudo_terminal() as (_, name):
         link.symlink_to(name)

@@ -1,0 +1,140 @@
+"""What joins the loop to its watchdog: a page of shared memory, and a socket."""
+
+import contextlib
+import ctypes
+import mmap
+import socket
+from array import array
+
+import msgspec
+
+from flightctl.link.framer import Frame
+from flightctl.link.peer import Pulses
+from flightctl.link.transports import Address
+from flightctl.logs.recording import Entry
+from flightctl.runtime.calls import Call, Signal, Status
+from flightctl.safety.events import Event
+
+BUFFER_BYTES = 2**20
+
+
+class Board(ctypes.Structure):
+    """Each field has one writer, and is read without a lock."""
+
+    _fields_ = (
+        # From the loop.
+        ("loop_beat_s", ctypes.c_double),
+        ("stamp", ctypes.c_int64),  # Of its signer.
+        ("hold", ctypes.c_int),
+        ("torn", ctypes.c_bool),  # Whether part of a frame may be on the line.
+        ("unverified", ctypes.c_bool),  # Whether frames have failed the signing key.
+        ("dropped", ctypes.c_bool),  # Whether the socket has lost a report.
+        ("finished", ctypes.c_bool),
+        # From the watchdog.
+        ("watchdog_beat_s", ctypes.c_double),
+        ("logged_s", ctypes.c_double),  # The monotonic time of the last call in the log.
+        ("requests", ctypes.c_int),  # How many it has sent.
+        ("log_failed", ctypes.c_bool),
+        ("rotate", ctypes.c_bool),
+        ("log", ctypes.c_char * 4096),
+        # From whichever gets a signal.
+        ("stopping", ctypes.c_bool),
+    )
+
+    @classmethod
+    def shared(cls) -> "Board":
+        return cls.from_buffer(mmap.mmap(-1, ctypes.sizeof(cls)))
+
+
+class Report(msgspec.Struct, array_like=True, tag=0, gc=False):
+    """One call of the core. The numbers start again with each new log."""
+
+    number: int
+    origin_s: float  # The monotonic time from which `now_s` counts.
+    now_s: float
+    signals: int
+    received: list[Frame]
+    sent: list[bytes]
+    events: list[str]
+    pulses_us: Pulses
+    trace: tuple[float, ...]
+    busy_s: float
+    status: Status | None = None
+    rescue: bool = False
+
+    @classmethod
+    def of(cls, number: int, origin_s: float, call: Call, busy_s: float) -> "Report":
+        now_s, signals, received, sent, events, pulses_us, trace = call
+        names = [event.name for event in events]
+        return cls(
+            number, origin_s, now_s, signals, received, sent, names, pulses_us, trace, busy_s
+        )
+
+    @property
+    def entry(self) -> Entry:
+        given = self.now_s, Signal(self.signals), self.received
+        answered = self.sent, [Event[name] for name in self.events], self.pulses_us, self.trace
+        return Entry(self.number, Call(*given, *answered), self.busy_s, self.rescue)
+
+
+class Moved(msgspec.Struct, array_like=True, tag=1):
+    """The port was lost, reopened or given a peer. Its descriptor, if any, travels alongside."""
+
+    peer: Address | None
+
+
+class Crash(msgspec.Struct, array_like=True, tag=2):
+    traceback: str
+
+
+class Request(msgspec.Struct, array_like=True, tag=3):
+    """From the operator, for the core."""
+
+    frame: Frame
+
+
+Word = Report | Moved | Crash | Request
+_ENCODE, _DECODE = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Word).decode
+
+
+class Tether:
+    """One end of the socket. It never blocks."""
+
+    def __init__(self, end: socket.socket) -> None:
+        end.setblocking(False)
+        end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
+        self.socket = end
+        self._buffer = memoryview(bytearray(BUFFER_BYTES // 4))
+        self.broken = False  # The other process has gone.
+
+    @classmethod
+    def pair(cls) -> tuple["Tether", "Tether"]:
+        one, other = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        return cls(one), cls(other)
+
+    def send(self, word: Word, descriptor: int | None = None) -> bool:
+        data = _ENCODE(word)
+        try:
+            if descriptor is None:
+                self.socket.send(data)
+            else:
+                socket.send_fds(self.socket, [data], [descriptor])
+        except OSError as error:
+            self.broken |= isinstance(error, ConnectionError)
+            return False
+        return len(data) <= len(self._buffer)
+
+    def receive(self) -> tuple[Word, int | None] | None:
+        """The next word that waits, and the descriptor that came with it."""
+        while True:
+            try:
+                size, extras, *_ = self.socket.recvmsg_into([self._buffer], socket.CMSG_LEN(4))
+            except BlockingIOError:
+                return None
+            except ConnectionResetError:  # It left ours unread. Its own are still to come.
+                continue
+            if not size:
+                self.broken = True
+                return None
+            with contextlib.suppress(msgspec.DecodeError):  # Too long, as its sender knows.
+                return _DECODE(self._buffer[:size]), array("i", extras[0][2])[0] if extras else None

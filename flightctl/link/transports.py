@@ -1,0 +1,223 @@
+"""Serial lines, TCP and UDP, read and written without ever blocking.
+
+pyserial's non-blocking write spins while the line is full, so the bytes go through the descriptor.
+"""
+
+import contextlib
+import fcntl
+import io
+import math
+import os
+import select
+import socket
+import termios
+import time
+from array import array
+from collections.abc import Callable
+from typing import Protocol, Self
+
+READ_BYTES = 65_536
+BACKLOG_BYTES = 1024
+MOST_DATAGRAMS = 512  # More than a socket's buffer holds.
+STALE_S = 0.1
+PEER_LIFE_S = 3.0  # Longer than a hand-back.
+FILLER = bytes(80)  # Enough to finish the longest of our frames, so that the next one is read.
+FAILURES = OSError, ValueError, termios.error
+REOPEN_S = 0.5
+Address = tuple[str, int]
+
+
+class Channel(Protocol):
+    def fileno(self) -> int: ...
+    def close(self) -> None: ...
+
+
+class Port:
+    """A byte stream that, once it fails, stays silent until it can be opened again."""
+
+    def __init__(self, channel: Channel, reopen: Callable[[], Channel] | None = None) -> None:
+        self.channel: Channel | None = channel
+        self.peer: Address | None = None  # Of a UDP listener, once it has one.
+        self.lost = False  # From a failure until bytes arrive again.
+        self.unsent = b""  # The rest of a write that the line had no room for.
+        self._reopen, self._reopen_at_s = reopen, 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._close()
+
+    def read(self, timeout_s: float) -> bytes:
+        """Whatever has arrived, waiting at most this long for the first byte."""
+        if self.channel is None and self._reopen and time.monotonic() >= self._reopen_at_s:
+            self._reopen_at_s = time.monotonic() + REOPEN_S
+            with contextlib.suppress(*FAILURES):
+                self.channel = self._reopen()
+        waiting = [self.channel.fileno()] if self.channel else []
+        if not select.select(waiting, (), (), max(timeout_s, 0.0))[0]:
+            return b""
+        try:
+            return self._receive(waiting[0])
+        except BlockingIOError:
+            pass
+        except (OSError, EOFError):
+            self._fail()
+        return b""
+
+    def write(self, data: bytes) -> None:
+        """Finish what was begun. While the line is full, new data is dropped: it would be old."""
+        if self.channel is None:
+            return
+        try:
+            if self.unsent:
+                self.unsent = self.unsent[self._send(self.channel.fileno(), self.unsent) :]
+            if data and not self.unsent:
+                self.unsent = data[self._send(self.channel.fileno(), data) :]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._fail()
+
+    def adopt(self, descriptor: int | None, peer: Address | None) -> None:
+        """Follow another process that shares this port, and has lost, reopened or addressed it."""
+        self._close()
+        self.channel, self.peer = None if descriptor is None else self._wrap(descriptor), peer
+
+    def clear(self, torn: bool) -> None:
+        """Make way for what is written next, after a writer that may have left a frame `torn`."""
+
+    def _wrap(self, descriptor: int) -> Channel:
+        return io.FileIO(descriptor, "r+")
+
+    def _receive(self, descriptor: int) -> bytes:
+        data = more = os.read(descriptor, READ_BYTES)
+        if not data:
+            raise EOFError  # Ready but empty is a hang-up.
+        self.lost = False
+        # A terminal gives a backlog in pieces. We take it all, since its newest state counts.
+        while len(more) >= BACKLOG_BYTES and len(data) < READ_BYTES:
+            ready = select.select([descriptor], (), (), 0.0)[0]
+            data += (more := os.read(descriptor, READ_BYTES) if ready else b"")
+        return data
+
+    def _send(self, descriptor: int, data: bytes) -> int:
+        return os.write(descriptor, data)
+
+    def _fail(self) -> None:
+        self._close()
+        self.lost, self._reopen_at_s = True, time.monotonic() + REOPEN_S
+
+    def _close(self) -> None:
+        if self.channel:
+            with contextlib.suppress(OSError):
+                self.channel.close()
+        self.channel, self.unsent = None, b""
+
+
+class QueuedPort(Port):
+    """A stream whose bytes wait in the kernel, where a command must not grow old."""
+
+    QUEUED: int  # The request that tells how many are waiting.
+    _written, _refused, _check_at_s = 0, False, 0.0
+
+    def read(self, timeout_s: float) -> bytes:
+        if (now_s := time.monotonic()) >= self._check_at_s:
+            # More than was written since the last look means that some were waiting even then.
+            if self._refused or self._queued() > self._written:
+                self._discard()
+            self._written, self._refused, self._check_at_s = 0, False, now_s + STALE_S
+        return super().read(timeout_s)
+
+    def clear(self, torn: bool) -> None:
+        if self._queued():
+            self._discard()
+        elif torn:
+            self.unsent = FILLER
+
+    def _send(self, descriptor: int, data: bytes) -> int:
+        self._refused = True  # Unless the write returns. A pseudo-terminal gives no other sign.
+        written = os.write(descriptor, data)
+        self._written, self._refused = self._written + written, False
+        return written
+
+    def _queued(self) -> int:
+        count = array("i", [0])
+        if self.channel:
+            with contextlib.suppress(OSError):
+                fcntl.ioctl(self.channel, self.QUEUED, count)
+        return count[0]
+
+    def _discard(self) -> None:
+        raise NotImplementedError
+
+
+class DevicePort(QueuedPort):
+    QUEUED = termios.TIOCOUTQ
+
+    def _discard(self) -> None:
+        if self.channel:
+            with contextlib.suppress(*FAILURES):
+                termios.tcflush(self.channel, termios.TCOFLUSH)
+            self.unsent = FILLER
+
+
+class StreamPort(QueuedPort):
+    QUEUED = 0x894B  # SIOCOUTQNSD: not yet sent, as against not yet acknowledged.
+
+    def _wrap(self, descriptor: int) -> Channel:
+        return _socket_of(descriptor)
+
+    def _discard(self) -> None:
+        """TCP takes nothing back, except by resetting the connection."""
+        if isinstance(self.channel, socket.socket):
+            self.channel.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, array("i", [1, 0]))
+            self._fail()
+
+
+class DatagramPort(Port):
+    """UDP. A listener keeps to the first sender that is `trusted`, until that falls silent."""
+
+    channel: socket.socket
+
+    def __init__(self, channel: socket.socket, trusted: Callable[[bytes], bool] | None) -> None:
+        """Without `trusted`, the socket is connected, and so hears only one sender."""
+        super().__init__(channel)
+        self._trusted, self._heard_s = trusted, -math.inf
+
+    def adopt(self, descriptor: int | None, peer: Address | None) -> None:
+        super().adopt(descriptor, peer)
+        self._heard_s = time.monotonic() if peer else -math.inf
+
+    def _wrap(self, descriptor: int) -> Channel:
+        return _socket_of(descriptor)
+
+    def _receive(self, descriptor: int) -> bytes:
+        datagrams, now_s = [], time.monotonic()
+        for _ in range(MOST_DATAGRAMS):
+            datagram, sender = self.channel.recvfrom(READ_BYTES)
+            vacant = now_s - self._heard_s > PEER_LIFE_S
+            if self._trusted and sender != self.peer and vacant and self._trusted(datagram):
+                self.peer = sender
+            if not self._trusted or sender == self.peer:
+                datagrams.append(datagram)
+                self._heard_s = now_s
+            if not select.select([descriptor], (), (), 0.0)[0]:
+                break
+        return b"".join(datagrams)
+
+    def _send(self, descriptor: int, data: bytes) -> int:
+        if not self._trusted:
+            self.channel.send(data)
+        elif self.peer:
+            self.channel.sendto(data, self.peer)
+        return len(data)
+
+    def _fail(self) -> None:
+        """The peer is not there yet, and the socket is as good as before."""
+
+
+def _socket_of(descriptor: int) -> socket.socket:
+    channel = socket.socket(fileno=descriptor)
+    channel.setblocking(False)
+    return channel
