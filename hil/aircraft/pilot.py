@@ -53,8 +53,11 @@ class Pilot:
         self._habit_ned_m = [0.0, 0.0, 0.0]  # The offset that the pilot has learned to hold.
         self._tremor = endless(random, np.full(4, TREMOR), TREMOR_S)
 
-    def sticks(self, state: State, aim: Aim) -> Sticks:
+    def watch(self, state: State) -> None:
         self._seen.append(state)
+
+    def sticks(self, state: State, aim: Aim) -> Sticks:
+        self.watch(state)
         seen = self._seen[0]
         error = shorten(subtract(aim.position_ned_m, seen.position_ned_m), 5.0)
         lag = subtract(aim.velocity_ned_mps, seen.velocity_ned_mps)

@@ -1,175 +1,171 @@
-"""Speaks as an ArduPilot helicopter does, with the takeover parameters that we recommend."""
+"""Behaves on the line as an ArduCopter 4.6 helicopter does. It does not fly the aircraft."""
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import ardupilot
 from flightctl.link.ardupilot import Mode
-from flightctl.link.framer import Framer, Packer
-from flightctl.link.messages import AUTOPILOT_COMPONENT
-from flightctl.state import RATE_HZ, STEP_MS, Sticks, as_sticks, wrap_rad
+from flightctl.link.framer import Frame
+from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
+from flightctl.link.peer import UNKNOWN
+from flightctl.state import STEP_MS, Sticks
+from hil.bench.conditions import HEALTHY, Conditions
+from hil.bench.parameters import PARAMETERS
+from hil.bench.receiver import Receiver
+from hil.bench.streams import HEARTBEAT, Facts
+from hil.bench.telemetry import SYSTEM, UNASKED_STEPS, Telemetry
 
-SYSTEM, GROUND_STATION = 1, 255
 SWITCH = 6  # Channel 7.
-OVERRIDE_STEPS = 15  # RC_OVERRIDE_TIME = 0.3
-DEBOUNCE_STEPS = 10  # RC7_OPTION = 46 acts once the switch has rested for 200 ms.
-UNASKED_STEPS = 12  # Streams come at about 4 Hz until someone asks for more.
-HOLDING_MODES = (Mode.LOITER, Mode.ALT_HOLD)
-ATTITUDE, POSITION, CHANNELS = ardupilot.STREAMS
-
-QUEUED_READS = 20  # ArduPilot drops the requests beyond these.
-LIST_SLOWDOWN = 4  # Of every stream, while the whole list is being sent.
-# These describe the bench. Another value changes what it reports, and not how it flies.
-PARAMETERS: Mapping[str, float] = {
-    **{
-        f"RC{channel}_{item}": value
-        for channel in range(1, 9)
-        for item, value in {"MIN": 1000, "TRIM": 1500, "MAX": 2000, "DZ": 0, "REVERSED": 0}.items()
-    },
-    "RCMAP_ROLL": 1,
-    "RCMAP_PITCH": 2,
-    "RCMAP_THROTTLE": 3,
-    "RCMAP_YAW": 4,
-    "RC7_OPTION": 46,
-    "RC_OVERRIDE_TIME": OVERRIDE_STEPS / RATE_HZ,
-    "SYSID_MYGCS": GROUND_STATION,
-    "ACRO_TRAINER": 0,
-    "ACRO_RP_EXPO": 0,
-    "ACRO_RP_RATE_TC": 0,
-    "ACRO_Y_EXPO": 0,
-    "ACRO_Y_RATE_TC": 0,
-    "IM_ACRO_COL_EXP": 0,
-    "PILOT_THR_FILT": 0,
-    "PILOT_Y_EXPO": 0,
+NEED_POSITION = (Mode.LOITER, Mode.POSHOLD, Mode.RTL)
+FULL_SIGNAL = 254
+REQUESTS = {
+    mavlink.MAVLINK_MSG_ID_COMMAND_LONG,
+    mavlink.MAVLINK_MSG_ID_SET_MODE,
+    mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_READ,
+    mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_LIST,
+    mavlink.MAVLINK_MSG_ID_PARAM_SET,
+    mavlink.MAVLINK_MSG_ID_MISSION_REQUEST_LIST,
 }
 
 
 class Autopilot:
     def __init__(self, stick_mode: Mode, parameters: Mapping[str, float] | None = None) -> None:
-        self._parameters = {**PARAMETERS, **(parameters or {})}
-        self._reads: deque[str] = deque()
-        self._listing: deque[str] = deque()
+        self._usual = {**PARAMETERS, **(parameters or {})}
+        self._parameters = dict(self._usual)
         self._stick_mode = self.mode = stick_mode
-        self._framer, self._packer = Framer(), Packer(SYSTEM, AUTOPILOT_COMPONENT)
-        self._periods = dict.fromkeys(ardupilot.STREAMS, UNASKED_STEPS)
-        self._overrides: dict[int, tuple[int, int]] = {}  # By channel: the pulse, and its step.
-        self._overrides_enabled = False
-        self._switch_us, self._switch_step = 0, 0
-        self._replies: list[mavlink.MAVLink_message] = []
-        self._step = 0
-        self.channels_us = [0] * 8
-        self.heard_ground_station = False
+        modes = stick_mode, *ardupilot.STICK_MODES, Mode.ALT_HOLD, *NEED_POSITION
+        self.switch_modes = list(dict.fromkeys(modes))  # By the mode switch's position.
+        self._conditions, self._facts = HEALTHY, Facts(mode=stick_mode)
+        self._ports: list[Telemetry] = []
+        self.receiver = Receiver(self._parameters)
+        self.port = self.add_port(UNASKED_STEPS)  # The runtime's.
+        self.uptime_ms = 0
 
     @property
     def overridden(self) -> bool:
         """Whether someone else's sticks are flying the aircraft."""
-        return self.mode == self._stick_mode and all(i in self._overrides for i in range(4))
+        return self.mode == self._stick_mode and self.receiver.overrides.keys() >= {0, 1, 2, 3}
+
+    @property
+    def channels_us(self) -> list[int]:
+        return self.receiver.channels_us
 
     @property
     def sticks(self) -> Sticks:
-        return as_sticks([ardupilot.stick_of(pulse) for pulse in self.channels_us[:4]])
+        a, b, c, d = map(ardupilot.stick_of, self.receiver.channels_us[:4])
+        return a, b, c, d
 
-    def receive(self, data: bytes) -> None:
-        for frame in self._framer.feed(data):
-            if frame.message_id == mavlink.MAVLINK_MSG_ID_HEARTBEAT:
-                self.heard_ground_station |= frame.system == GROUND_STATION
-            elif frame.message_id == mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE:
-                if frame.system == GROUND_STATION and self._overrides_enabled:
-                    self._override(frame.decode())
-            elif frame.message_id == mavlink.MAVLINK_MSG_ID_COMMAND_LONG:
-                command = frame.decode()
-                if command.target_system in (0, SYSTEM):
-                    result = self._obey(command.command, command.param1, command.param2)
-                    self._replies.append(
-                        mavlink.MAVLink_command_ack_message(command.command, result)
-                    )
-            elif frame.message_id == mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_READ:
-                self._read_parameter(frame.decode())
-            elif frame.message_id == mavlink.MAVLINK_MSG_ID_PARAM_REQUEST_LIST:
-                self._list_parameters(frame.decode())
+    @property
+    def next_time_ms(self) -> int:
+        return self.uptime_ms + STEP_MS + self._conditions.autopilot.clock_ms
 
-    def step(self, radio_us: Sequence[int], estimate: Sequence[float]) -> list[bytes]:
-        """Take the pilot's eight channels and the state's 12 numbers, and return what is sent."""
-        self._step += 1
-        self._read_switch(radio_us[SWITCH])
-        oldest = self._step - OVERRIDE_STEPS
-        self._overrides = {i: held for i, held in self._overrides.items() if held[1] >= oldest}
-        self.channels_us = [self._overrides.get(i, (own,))[0] for i, own in enumerate(radio_us)]
-        messages, self._replies = self._replies, []
-        if self._step % RATE_HZ == 1:
-            messages.append(self._heartbeat())
-        if waiting := self._reads or self._listing:
-            messages.append(self._parameter(waiting.popleft()))
-        for stream in ATTITUDE, CHANNELS, POSITION:
-            period = self._periods[stream] * (LIST_SLOWDOWN if self._listing else 1)
-            if period and self._step % period == 0:
-                messages.append(self._stream(stream, estimate))
-        return [self._packer.pack(message) for message in messages]
+    def add_port(self, unasked: Mapping[int, int]) -> Telemetry:
+        self._ports.append(Telemetry(self._parameters, unasked))
+        return self._ports[-1]
 
-    def _read_switch(self, pulse_us: int) -> None:
-        if pulse_us != self._switch_us:
-            self._switch_us, self._switch_step = pulse_us, self._step
-        if self._step - self._switch_step >= DEBOUNCE_STEPS:
-            if pulse_us > ardupilot.SWITCH_HIGH_US:
-                self._overrides_enabled = True
-            elif pulse_us < ardupilot.SWITCH_LOW_US:
-                self._overrides_enabled, self._overrides = False, {}
+    def undergo(self, conditions: Conditions) -> None:
+        before, now, self._conditions = self._conditions.autopilot, conditions.autopilot, conditions
+        if now.off:
+            self.receiver, self.uptime_ms = Receiver(self._parameters), 0
+            for port in self._ports:
+                port.reboot()
+        for name in {**before.parameters, **now.parameters}:
+            value = now.parameters.get(name, self._usual.get(name.upper(), 0.0))
+            self._set(name.upper(), value)
+        if now.mode and now.mode != before.mode:
+            self.mode = Mode[now.mode.upper()]
 
-    def _override(self, message: mavlink.MAVLink_rc_channels_override_message) -> None:
-        for i in range(8):
-            pulse_us = getattr(message, f"chan{i + 1}_raw")
-            if pulse_us == ardupilot.RELEASE_US:
-                self._overrides.pop(i, None)
-            elif pulse_us != ardupilot.LEAVE_US:
-                self._overrides[i] = pulse_us, self._step
+    def receive(self, data: bytes, port: Telemetry | None = None) -> None:
+        port = port or self.port
+        for frame in port.framer.feed(b"" if self._conditions.autopilot.off else data):
+            if frame.message_id == mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE:
+                if frame.system == self._parameters["SYSID_MYGCS"]:
+                    self.receiver.override(frame)
+            elif frame.message_id in REQUESTS:
+                self._answer(frame, port)
 
-    def _read_parameter(self, request: mavlink.MAVLink_param_request_read_message) -> None:
-        """An unknown name or index gets no answer."""
-        by_index = dict(enumerate(self._parameters))
-        name = request.param_id if request.param_index == -1 else by_index.get(request.param_index)
-        known = request.target_system in (0, SYSTEM) and name in self._parameters
-        if name and known and len(self._reads) < QUEUED_READS:
-            self._reads.append(name)
+    def step(
+        self, radio_us: Sequence[int] | None, estimate: Sequence[float], raw: Sequence[Message] = ()
+    ) -> list[bytes]:
+        """Take the pilot's channels, the state's 12 numbers and raw sensors. Returns frames."""
+        faults, facts, receiver = self._conditions.autopilot, self._facts, self.receiver
+        if faults.off:
+            return []
+        facts.time_ms, self.uptime_ms = self.next_time_ms, self.uptime_ms + STEP_MS
+        if (position := receiver.step(radio_us)) is not None:
+            self._enter(self.switch_modes[position])
+        if receiver.failsafe and not facts.radio_failsafe and not self._enter(Mode.RTL):
+            self.mode = Mode.LAND
+        facts.estimate, facts.channels_us = estimate, receiver.channels_us
+        facts.raw.update((type(message).id, message) for message in raw)
+        self._note_health(heard=bool(radio_us) and not self._conditions.pilot.radio)
+        if facts.mode != self.mode:
+            facts.mode = self.mode
+            for port in self._ports:
+                port.send_once(HEARTBEAT, facts)
+        return self.port.step(facts, faults)
 
-    def _list_parameters(self, request: mavlink.MAVLink_param_request_list_message) -> None:
-        if request.target_system in (0, SYSTEM):
-            self._listing = deque(self._parameters)
+    def report(self, port: Telemetry) -> list[bytes]:
+        """This step's frames for another port than the runtime's."""
+        return [] if self._conditions.autopilot.off else port.step(self._facts, HEALTHY.autopilot)
 
-    def _parameter(self, name: str) -> mavlink.MAVLink_message:
-        names, kind = list(self._parameters), mavlink.MAV_PARAM_TYPE_REAL32
-        return mavlink.MAVLink_param_value_message(
-            name.encode(), self._parameters[name], kind, len(names), names.index(name)
-        )
-
-    def _obey(self, command: int, first: float, second: float) -> int:
-        if command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
-            if obeyed := first in self._periods and abs(second) < 1e9:
-                steps = max(round(second / 1000 / STEP_MS), 1)
-                self._periods[int(first)] = steps if second > 0 else UNASKED_STEPS * (second == 0)
-        elif command == mavlink.MAV_CMD_DO_SET_MODE:
-            if obeyed := second in (self._stick_mode, *HOLDING_MODES):
-                self.mode = Mode(int(second))
-                self._replies.append(self._heartbeat())
+    def _note_health(self, heard: bool) -> None:
+        faults, sensors, facts = self._conditions.autopilot, self._conditions.sensors, self._facts
+        facts.signal = FULL_SIGNAL * heard if self._parameters["RSSI_TYPE"] else UNKNOWN
+        facts.armed, facts.radio_failsafe = not faults.disarmed, self.receiver.failsafe
+        facts.gps_lost, facts.unhealthy = sensors.gps_lost, sensors.unhealthy
+        if faults.failsafe or facts.radio_failsafe:
+            facts.status = mavlink.MAV_STATE_CRITICAL
         else:
+            resting = faults.landed or faults.disarmed
+            facts.status = mavlink.MAV_STATE_STANDBY if resting else mavlink.MAV_STATE_ACTIVE
+
+    def _answer(self, frame: Frame, port: Telemetry) -> None:
+        request = frame.decode()
+        component = getattr(request, "target_component", 0)
+        if request.target_system not in (0, SYSTEM) or component not in (0, AUTOPILOT_COMPONENT):
+            return
+        match request.get_type():
+            case "COMMAND_LONG":
+                result = self._obey(request.command, request.param1, request.param2, port)
+                fields = request.command, result, 0, 0, frame.system, frame.component
+                port.replies.append(mavlink.MAVLink_command_ack_message(*fields))
+            case "SET_MODE":
+                self._enter(request.custom_mode)
+            case "PARAM_REQUEST_READ":
+                port.read_parameter(request.param_id, request.param_index)
+            case "PARAM_REQUEST_LIST":
+                port.list_parameters()
+            case "PARAM_SET":
+                if request.param_id in self._parameters and abs(request.param_value) < 1e9:
+                    self._set(request.param_id, request.param_value)
+            case _:
+                empty = frame.system, frame.component, 0, request.mission_type
+                port.replies.append(mavlink.MAVLink_mission_count_message(*empty))
+
+    def _obey(self, command: int, first: float, second: float, port: Telemetry) -> int:
+        if command == mavlink.MAV_CMD_SET_MESSAGE_INTERVAL:
+            return port.set_interval(first, second)
+        if command == mavlink.MAV_CMD_REQUEST_MESSAGE:
+            return port.send_once(first, self._facts)
+        if command != mavlink.MAV_CMD_DO_SET_MODE:
             return int(mavlink.MAV_RESULT_UNSUPPORTED)
-        return int(mavlink.MAV_RESULT_ACCEPTED if obeyed else mavlink.MAV_RESULT_FAILED)
+        entered = self._enter(second)
+        return int(mavlink.MAV_RESULT_ACCEPTED if entered else mavlink.MAV_RESULT_FAILED)
 
-    def _heartbeat(self) -> mavlink.MAVLink_message:
-        flags = mavlink.MAV_MODE_FLAG_SAFETY_ARMED | mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-        kind, autopilot = mavlink.MAV_TYPE_HELICOPTER, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA
-        return mavlink.MAVLink_heartbeat_message(
-            kind, autopilot, flags, self.mode, mavlink.MAV_STATE_ACTIVE, 3
-        )
+    def _enter(self, number: float) -> bool:
+        if number not in self.switch_modes:
+            return False
+        mode, refuses = Mode(int(number)), self._conditions.autopilot.refuses
+        refused = mode.name.lower() in refuses or (mode == self._stick_mode and "policy" in refuses)
+        if refused or (mode in NEED_POSITION and self._facts.unhealthy):
+            return False
+        self.mode = mode
+        return True
 
-    def _stream(self, stream: int, estimate: Sequence[float]) -> mavlink.MAVLink_message:
-        time_ms = self._step * STEP_MS % 2**32
-        if stream == ATTITUDE:
-            angles = map(wrap_rad, estimate[3:6])
-            return mavlink.MAVLink_attitude_message(time_ms, *angles, *estimate[9:])
-        if stream == POSITION:
-            return mavlink.MAVLink_local_position_ned_message(
-                time_ms, *estimate[:3], *estimate[6:9]
-            )
-        return mavlink.MAVLink_rc_channels_message(time_ms, 8, *self.channels_us, *[0] * 10, 255)
+    def _set(self, name: str, value: float) -> None:
+        self._parameters[name] = value
+        self.receiver.configure(self._parameters)
+        for port in self._ports:  # ArduPilot announces what it saves.
+            port.read_parameter(name)

@@ -2,38 +2,58 @@
 
 import contextlib
 import io
-import itertools
 import os
 import time
 import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from flightctl.link.ports import Port
-from flightctl.runtime.calls import Call
-from flightctl.runtime.endpoint import Endpoint
 from flightctl.state import STEP_S
+from hil.bench.lockstep import lockstep
+from hil.bench.timing import Timing
 from hil.bench.trial import Trial
 
+__all__ = ["lockstep", "pseudo_terminal", "real_time"]
 
-def lockstep(trial: Trial, endpoint: Endpoint) -> Iterator[Call]:
-    """The same bytes and the same flight core as on a line, with no line between them."""
-    answer = b""
-    for step in itertools.count():
-        if trial.over:
-            return
-        call = endpoint.call(endpoint.framer.feed(trial.step(answer)), step * STEP_S)
-        answer = b"".join(call.sent)
-        yield call
+MOST_BEHIND_S = 1.0
 
 
-def real_time(trial: Trial, port: Port, should_stop: Callable[[], bool]) -> None:
-    due_s = time.monotonic()
+def real_time(
+    trial: Trial,
+    port: Port,
+    should_stop: Callable[[], bool],
+    attendants: Sequence[Callable[[], None]] = (),
+) -> Timing:
+    """Each of the `attendants` is called before each step."""
+    timing, witness, due_s = Timing(), trial.witness, time.monotonic()
+
+    def listen(until_s: float) -> None:
+        while True:
+            commands = witness.commands
+            data, now_s = port.read(until_s - time.monotonic()), time.monotonic()
+            trial.hear(data)
+            if witness.commands > commands:
+                timing.answered(now_s)
+            if now_s >= until_s:
+                return
+
     while not trial.over and not should_stop():
-        port.write(trial.step(port.read(0.0)))
-        # Deadlines are absolute, so the rate holds; but a stall is not made up for in a burst.
+        for attend in attendants:
+            attend()
+        arrivals = trial.tick()
+        if trial.stall_s:
+            time.sleep(trial.stall_s)
         now_s = time.monotonic()
-        due_s = max(due_s + STEP_S, now_s)
-        time.sleep(due_s - now_s)
+        timing.step(now_s - due_s, now_s, witness.commanding)
+        witness.see_lateness(now_s - due_s, trial.steps * STEP_S)
+        for after_s, data in arrivals:
+            if after_s:
+                listen(due_s + after_s)
+            port.write(data)
+        # An autopilot's clock never stops, so lost time is made up, or its stamps would lag.
+        due_s = max(due_s + STEP_S, now_s - MOST_BEHIND_S)
+        listen(due_s)
+    return timing
 
 
 @contextlib.contextmanager

@@ -9,7 +9,8 @@ from flightctl.logs.recording import stamped
 from flightctl.state import STEP_S
 from hil.aircraft.card import card
 from hil.aircraft.noise import Weather
-from hil.bench.autopilot import GROUND_STATION, SYSTEM
+from hil.bench.parameters import GROUND_STATION
+from hil.bench.telemetry import SYSTEM
 from hil.bench.world import Hangar, World
 
 # Simulated logs start at a fixed date, so that a seed gives the same bytes.

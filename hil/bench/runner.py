@@ -1,65 +1,155 @@
-"""Runs scenarios in lockstep."""
+"""From scenarios to flights, and from flights to verdicts."""
 
+import itertools
+import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
+import msgspec
 
 from flightctl.control.policy import Policy
 from flightctl.errors import InputError
 from flightctl.logs.read import flight_in
 from flightctl.model.file import Model
-from flightctl.paths.maneuver import choose
+from flightctl.paths.maneuver import at_speed, choose
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.setup import Setup
+from flightctl.runtime.setup import Setup, proved_figures
 from flightctl.settings import Settings
+from hil.aircraft.feel import Feel, feel_of
+from hil.aircraft.hangar import Hangar, hangar_of
 from hil.aircraft.noise import Weather
 from hil.aircraft.r50 import REFERENCE
-from hil.bench.clocks import lockstep
+from hil.bench.lockstep import lockstep
+from hil.bench.outcome import Outcome, judged
 from hil.bench.piloted import piloted_log
-from hil.bench.scenario import Check, PilotedLog, Scenario
-from hil.bench.trial import HOVER_S, Result, Trial
-from hil.bench.world import Hangar, World, hangar_of
+from hil.bench.scenario import Check, PilotedLog, Runtime, Scenario
+from hil.bench.sortie import Clock, Flown, Sortie, fly_sortie
+from hil.bench.trial import HOVER_S, Trial
+from hil.bench.world import World
 
 LOG_SEED = 1000  # Never one of a trial's, so that a policy meets new gusts.
+Map = Callable[[Callable[[Sortie], Flown], Iterable[Sortie]], Iterable[Flown]]
 
 
-class Outcome(NamedTuple):
-    """Figures are means over the seeds, but the duration is the longest."""
+class Case(NamedTuple):
+    """One row of the table: a manoeuvre in one weather, on each seed."""
 
-    scenario: str
-    maneuver: str
-    wind_mps: float
-    failures: list[str]
-    error_m: float | None = None
-    heading_error_deg: float | None = None
-    duration_s: float | None = None
-    stick_rates_per_s: list[float] | None = None
+    outcome: Outcome  # As far as it is known on the ground.
+    check: Check
+    sorties: list[Sortie]
+
+
+class Bench:
+    """What is under test, and where."""
+
+    def __init__(
+        self,
+        aircraft: Hangar | None = None,
+        policy: Policy | None = None,
+        calibration: Mapping[str, float] | None = None,
+        clock: Clock | None = None,
+        logs: Path | None = None,
+    ) -> None:
+        """By default a scenario's own aircraft flies, with a policy learned from it once."""
+        self._aircraft, self._policy, self._calibration = aircraft, policy, calibration
+        self._clock, self._logs = clock or Clock(), logs
+        self._hangars: dict[object, tuple[Hangar, Feel]] = {}
+        self._policies: dict[object, Policy] = {}
+
+    def cases(self, name: str, scenario: Scenario, first_seed: int = 0) -> Iterator[Case]:
+        if self._aircraft and scenario.aircraft != REFERENCE:
+            remedy = "Run it without --model and --aircraft"
+            raise InputError(name, "it names an aircraft of its own", remedy)
+        for check, maneuver in itertools.product(scenario.check, scenario.maneuvers):
+            outcome = Outcome(name, maneuver, check.weather.wind_mps, [])
+            if self._clock.real_time and scenario.needs_lockstep:
+                reason = "only lockstep reaches the runtime's computer"
+                yield Case(outcome._replace(skipped=reason), check, [])
+                continue
+            hangar, feel, policy = self._equipment(scenario)
+            setup = _setup_of(policy, scenario, maneuver)
+            if refused := _refusal(outcome, scenario, setup):
+                yield Case(refused, check, [])
+                continue
+            known = policy.origin.calibration if self._calibration is None else self._calibration
+            stem = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem[:80]}-{maneuver}")
+            sorties = [
+                Sortie(
+                    *(scenario, maneuver, check.weather, seed, hangar, feel, known, setup),
+                    self._clock,
+                    self._logs and self._logs / f"{stem}-wind{outcome.wind_mps:g}-seed{seed}.tlog",
+                    always_log=seed == first_seed,
+                )
+                for seed in range(first_seed, first_seed + scenario.seed_count)
+            ]
+            yield Case(outcome, check, sorties)
+
+    def _equipment(self, scenario: Scenario) -> tuple[Hangar, Feel, Policy]:
+        kind = scenario.aircraft
+        if kind not in self._hangars:
+            made = self._aircraft or hangar_of(kind)
+            self._hangars[kind] = made, feel_of(lambda: made(None))
+        hangar, feel = self._hangars[kind]
+        if (key := (kind, scenario.log)) not in self._policies:
+            self._policies[key] = self._policy or learn_by_flying(hangar, scenario.log)
+        return hangar, feel, self._policies[key]
+
+
+def run(cases: Sequence[Case], each: Map = map) -> Iterator[Outcome]:
+    """`each` is the `map` of a pool of processes, or of a cluster."""
+    flights = iter(each(fly_sortie, [sortie for case in cases for sortie in case.sorties]))
+    for outcome, check, sorties in cases:
+        flown = list(itertools.islice(flights, len(sorties)))
+        yield judged(outcome, check, flown) if flown else outcome
 
 
 def run_scenario(
     name: str, scenario: Scenario, model: Model | None, policy: Policy | None
 ) -> Iterator[Outcome]:
-    if model and scenario.aircraft != REFERENCE:
-        raise InputError(name, "it names an aircraft of its own", "Run it without --model")
-    hangar = hangar_of(model or scenario.aircraft)
-    policy = policy or learn_by_flying(hangar, scenario.log)
-    for check in scenario.check:
-        for maneuver in scenario.maneuvers:
-            setup = Setup(policy, plan=choose(maneuver, scenario.size).plan)
-            outcome = Outcome(name, maneuver, check.weather.wind_mps, [])
-            try:
-                setup.require_safe("the policy")
-            except InputError as refusal:
-                yield outcome._replace(failures=[refusal.cause])
-                continue
-            flights = (
-                fly(hangar, setup, check.weather, seed, scenario.hover_s)
-                for seed in range(scenario.seeds)
-            )
-            yield _judged(outcome, check, [trial.result(scenario.size) for trial in flights])
+    bench = (
+        Bench(hangar_of(model), policy, model.origin.calibration) if model else Bench(None, policy)
+    )
+    return run(list(bench.cases(name, scenario)))
+
+
+def _setup_of(policy: Policy, scenario: Scenario, maneuver: str) -> Setup:
+    runtime, size = scenario.runtime, scenario.size
+    if scenario.path and maneuver == "path":
+        plan = scenario.path.resized(size)
+        plan = at_speed(plan, runtime.speed_mps) if runtime.speed_mps else plan
+    else:
+        plan = choose(maneuver, size, runtime.speed_mps).plan
+    # The bench speaks only as ArduPilot. Sticks are sticks, so any policy can be tried on it.
+    origin = msgspec.structs.replace(policy.origin, autopilot="ardupilot")
+    chooses = scenario.tour or any(change.choose for change in scenario.at)
+    return Setup(
+        msgspec.structs.replace(policy, origin=origin),
+        runtime.settings,
+        plan,
+        proved_figures(policy, size, runtime.speed_mps) if chooses else {},
+        shadow=runtime.shadow,
+        estimator=runtime.estimator,
+        cross_check=runtime.cross_check,
+        baud=runtime.baud,
+    )
+
+
+def _refusal(outcome: Outcome, scenario: Scenario, setup: Setup) -> Outcome | None:
+    """A test of the runtime is no reason to fail a policy for a path that it never claimed."""
+    try:
+        setup.require_safe("the policy")
+    except InputError as refusal:
+        of_runtime = (
+            scenario.at or scenario.seconds or scenario.path or scenario.runtime != Runtime()
+        )
+        if of_runtime and setup.policy.qualification.passed:
+            return outcome._replace(skipped=refusal.cause)
+        return outcome._replace(failures=[refusal.cause])
+    if unproved := set(scenario.tour) - setup.figures.keys():
+        return outcome._replace(skipped=f"the policy is not proved for {min(unproved)}")
+    return None
 
 
 def fly(
@@ -82,26 +172,3 @@ def learn_by_flying(hangar: Hangar, log: PilotedLog) -> Policy:
     from hil.search.train import train
 
     return train(model_by_flying(hangar, log))
-
-
-def _judged(outcome: Outcome, check: Check, results: Sequence[Result]) -> Outcome:
-    scores = [result.score for result in results if result.score]
-    if len(scores) < len(results) or not all(result.held for result in results):
-        return outcome._replace(failures=["the runtime did not hold the aircraft throughout"])
-    error_m = float(np.mean([one.error_m for one in scores]))
-    heading_deg = float(np.mean([one.heading_error_deg for one in scores]))
-    duration_s = max(one.duration_s for one in scores)
-    failed = {
-        "a corner or a turn was missed": not all(one.completed for one in scores),
-        f"over {check.max_error_m:g} m": error_m > check.max_error_m,
-        f"over {check.max_heading_deg:g}°": heading_deg > check.max_heading_deg,
-        f"over {check.max_duration_s:g} s": outcome.maneuver != "hover"
-        and duration_s > check.max_duration_s,
-    }
-    return outcome._replace(
-        failures=[text for text, happened in failed.items() if happened],
-        error_m=error_m,
-        heading_error_deg=heading_deg,
-        duration_s=duration_s,
-        stick_rates_per_s=np.mean([one.stick_rates_per_s for one in scores], axis=0).tolist(),
-    )

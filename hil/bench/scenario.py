@@ -1,22 +1,31 @@
-"""Scenario files: an aircraft, its weather, what it flies, and what is expected of the runtime."""
+"""Scenario files: an aircraft, its weather, what happens, and what is expected of the runtime."""
 
-import os
+import difflib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from flightctl.errors import InputError
+from flightctl.link.ports import DEFAULT_BAUD
+from flightctl.paths.maneuver import FIGURES
+from flightctl.paths.plan import Plan, Speed
+from flightctl.settings import Settings
 from flightctl.tables import Table, read_toml
 from hil.aircraft.card import USUAL_S
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.r50 import REFERENCE, Variant
+from hil.bench.conditions import HEALTHY
+from hil.bench.expect import Expect, Limit
+from hil.bench.script import Name, Script
 from hil.bench.trial import HOVER_S
 
 SHIPPED = Path(__file__).with_name("scenarios")
+ONLY_BY_NAME = ("ah1s", "soak")  # One needs JSBSim, and the other takes an hour.
+MOST_FILES = 10_000
 Seconds = Annotated[float, msgspec.Meta(ge=1, le=3600)]
-Limit = Annotated[float, msgspec.Meta(gt=0, le=10_000)]
-Name = Literal["hover", "triangle", "nose-in-circle", "rectangle"]
 
 
 class PilotedLog(Table, frozen=True):
@@ -35,32 +44,99 @@ class Check(Table, frozen=True):
     max_duration_s: Limit = 50.0  # Of a figure, in its slowest flight.
 
 
-class Scenario(Table, frozen=True):
+class Runtime(Table, frozen=True):
+    """The options of `fly`."""
+
+    estimator: Literal["autopilot", "own"] = "autopilot"
+    cross_check: bool = False
+    shadow: bool = False
+    baud: Annotated[int, msgspec.Meta(ge=9600, le=20_000_000)] = DEFAULT_BAUD
+    speed_mps: Speed | None = None
+    settings: Settings = msgspec.field(default_factory=Settings)
+
+
+class Scenario(Script, frozen=True):
+    """With `seconds`, accuracy is not measured, and by default one hover is flown."""
+
     aircraft: Variant | Literal["ah1s"] = REFERENCE
     log: PilotedLog = PilotedLog()
-    maneuvers: Annotated[tuple[Name, ...], msgspec.Meta(min_length=1)] = (
-        "hover",
-        "triangle",
-        "nose-in-circle",
-        "rectangle",
-    )
+    maneuvers: tuple[Name | Literal["path"], ...] = ()
+    path: Plan | None = None
     size: Annotated[float, msgspec.Meta(ge=0.1, le=20)] = 1.0
     hover_s: Seconds = HOVER_S
-    seeds: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 5
+    seeds: Annotated[int, msgspec.Meta(ge=1, le=1000)] | None = None
     check: Annotated[tuple[Check, ...], msgspec.Meta(min_length=1)] = (Check(),)
+    runtime: Runtime = msgspec.field(default_factory=Runtime)
+    expect: Expect = Expect()
+
+    def __post_init__(self) -> None:
+        usual = ("path",) if self.path else ("hover",) if self.seconds else ("hover", *FIGURES)
+        force_setattr(self, "maneuvers", self.maneuvers or usual)
+        if "path" in self.maneuvers and not (self.path and self.path.leg):
+            raise ValueError("the manoeuvre `path` needs a `path` with legs")
+        if self.tour and not self.seconds:
+            raise ValueError("a `tour` needs `seconds`")
+        if self.seconds and any((one.time_s or 0) >= self.seconds for one in self.at):
+            raise ValueError("a change comes after the last of the `seconds`")
+
+    @property
+    def seed_count(self) -> int:
+        return self.seeds or (1 if self.seconds else 5)
+
+    @property
+    def fault_s(self) -> float:
+        """What the expected times count from."""
+        times_s = [one.time_s for one in self.at if one.time_s is not None and one.time_s >= 0]
+        return min(times_s, default=0.0) if self.expect.from_s is None else self.expect.from_s
+
+    @property
+    def needs_lockstep(self) -> bool:
+        return any(change.computer != HEALTHY.computer for change in self.at)
+
+    @property
+    def needs_options(self) -> bool:
+        """Whether `fly` must be started for it."""
+        return self.runtime != Runtime() or self.path is not None or self.size != 1
+
+    @property
+    def fits_any_aircraft(self) -> bool:
+        return self.aircraft == REFERENCE and self.log == PilotedLog()
+
+
+def shipped() -> dict[str, Path]:
+    return {path.stem: path for path in _files_in(SHIPPED)}
 
 
 def read_scenario(name: str) -> Scenario:
     """A TOML file, or the name of a shipped one."""
-    paths = {path.stem: path for path in sorted(SHIPPED.glob("*.toml"))}
-    if name not in paths and not os.path.exists(name):
-        raise InputError(
-            name, "no such scenario", f"Give a TOML file, or one of {', '.join(paths)}"
-        )
+    paths = shipped()
+    if name not in paths and not Path(name).exists():
+        near = ", ".join(difflib.get_close_matches(name, paths)) or "reference"
+        remedy = f"Give a TOML file, a folder, or a name from `hil list`, such as {near}"
+        raise InputError(name, "no such scenario", remedy)
     return read_toml(paths.get(name, Path(name)), Scenario, "scenario")
 
 
+def read_scenarios(names: Sequence[str]) -> dict[str, Scenario]:
+    """Each name may also be a folder, or a shipped group."""
+    groups = {path.name: path for path in SHIPPED.iterdir() if path.is_dir()}
+    every: list[str] = []
+    for name in names:
+        if Path(name).is_dir() and name not in shipped():
+            if not (paths := _files_in(Path(name))) or len(paths) > MOST_FILES:
+                cause = f"this folder holds {len(paths)} TOML files"
+                raise InputError(name, cause, f"Give one with 1 to {MOST_FILES} scenarios")
+            every += map(str, paths)
+        else:
+            every += [path.stem for path in _files_in(groups[name])] if name in groups else [name]
+    return {name: read_scenario(name) for name in every}
+
+
 def suite() -> dict[str, Scenario]:
-    """The shipped scenarios of the R-50, which need nothing else installed."""
-    scenarios = {path.stem: read_scenario(path.stem) for path in sorted(SHIPPED.glob("*.toml"))}
-    return {name: one for name, one in scenarios.items() if isinstance(one.aircraft, Variant)}
+    """The acceptance suite."""
+    return read_scenarios([name for name in shipped() if name not in ONLY_BY_NAME])
+
+
+def _files_in(folder: Path) -> list[Path]:
+    paths = folder.rglob("*.[tT][oO][mM][lL]")
+    return sorted((p for p in paths if p.name[0] != "."), key=lambda p: (p.parent, p.name))

@@ -1,15 +1,29 @@
-"""A trial: the pilot flips the switch, and the bench measures what follows by the truth."""
+"""A trial: the pilot flips the switch, the script runs, and the bench watches what follows."""
 
+import copy
+import math
 from array import array
 from typing import NamedTuple
 
 import numpy as np
 
+from flightctl.link.framer import Framer, Packer
+from flightctl.maths import add, scale
 from flightctl.paths.plan import Plan
 from flightctl.paths.timing import STEADY_S, runs_of
+from flightctl.runtime.operator import choice
+from flightctl.runtime.setup import MENU
+from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ, STEP_S, angles_of
 from hil.aircraft.pilot import Aim
+from hil.bench.autopilot import SWITCH
+from hil.bench.line import Arrivals, Line
+from hil.bench.parameters import GROUND_STATION
 from hil.bench.score import SETTLE_S, Score, score
+from hil.bench.script import Script, Timeline
+from hil.bench.telemetry import SYSTEM
+from hil.bench.truth import Truth
+from hil.bench.witness import Witness
 from hil.bench.world import World
 
 LEAD_IN_STEPS = 3 * RATE_HZ
@@ -17,7 +31,8 @@ LEAD_OUT_STEPS = TAKEOVER_STEPS = RATE_HZ
 HOVER_S = 60.0
 PATIENCE = 1.2  # A figure gets this much more than its own time.
 KEPT_STEPS = 3600 * RATE_HZ
-HOVER = Plan()
+OPERATOR = GROUND_STATION, 190
+HOVER, UNEVENTFUL = Plan(), Script()
 
 
 class Result(NamedTuple):
@@ -33,34 +48,110 @@ class Trial:
     """With `by_pilot`, no runtime is awaited and the pilot's own hover is measured."""
 
     def __init__(
-        self, world: World, plan: Plan = HOVER, hover_s: float = HOVER_S, by_pilot: bool = False
+        self,
+        world: World,
+        plan: Plan = HOVER,
+        hover_s: float = HOVER_S,
+        by_pilot: bool = False,
+        script: Script = UNEVENTFUL,
     ) -> None:
-        self._world, self._plan, self._by_pilot = world, plan, by_pilot
+        self.world, self._plan, self._script = world, plan, script
         figure_s = PATIENCE * (STEADY_S + sum(run.duration_s for run in runs_of(plan))) + STEADY_S
-        self._high_steps = (figure_s if plan.leg else SETTLE_S + hover_s) / STEP_S
-        self._step = -LEAD_IN_STEPS  # From the move of the switch.
+        self._high_steps = (
+            script.seconds or (figure_s if plan.leg else SETTLE_S + hover_s)
+        ) * RATE_HZ
+        self.timeline, self.witness, self.truth = Timeline(script.at), Witness(), Truth()
+        self.account = self.witness  # As it stood when the script ended.
+        self.witness.heard = self.witness.ready = by_pilot
+        self.steps = min(self.timeline.first_step, 0) - LEAD_IN_STEPS  # From the switch's move.
+        self._hold_at = self.timeline.first_step - 1
+        self._waited = -LEAD_IN_STEPS
+        self._uplink, self._downlink = Line(world.random), Line(world.random)
+        self._framer, self._operator = Framer(), Packer(*OPERATOR)
         self._aim = Aim(world.aircraft.state.position_ned_m, 0.0)
         self._flown = array("d")
-        self._held = True
+        self._held, self._toured = True, -1
+        self.heard: list[bytes] = []  # The runtime's frames since the last step.
+        self.relayed: list[bytes] = []  # For the runtime, from a ground station.
+        self.stall_s = 0.0  # What the script asks of the clock, before the next step.
 
     @property
     def over(self) -> bool:
-        return self._step >= self._high_steps + LEAD_OUT_STEPS or self._world.crashed
+        return self.steps >= self._high_steps + LEAD_OUT_STEPS or self.world.crashed
+
+    @property
+    def held(self) -> bool:
+        return self._held and self.steps > TAKEOVER_STEPS and not self.world.crashed
 
     def result(self, size: float = 1.0) -> Result:
         poses, sticks = np.hsplit(np.array(self._flown).reshape(-1, 8), 2)
-        held = self._held and self._step > TAKEOVER_STEPS and not self._world.crashed
-        return Result(score(self._plan, poses, sticks, size), held)
+        return Result(score(self._plan, poses, sticks, size), self.held)
 
     def step(self, received: bytes) -> bytes:
-        world, state = self._world, self._world.aircraft.state
-        heading_rad, high = angles_of(state.attitude)[2], 0 <= self._step < self._high_steps
-        if self._step == 0 or world.autopilot.overridden:
+        """For a caller that does not mind when, within a step, the bytes arrive."""
+        self.hear(received)
+        return b"".join(data for _, data in self.tick())
+
+    def hear(self, received: bytes) -> None:
+        """The witness listens before the line's faults do their work."""
+        for frame in self._framer.feed(received):
+            self.witness.hear(frame, self.steps * STEP_S)
+            self.heard.append(frame.data)
+
+    def choose(self, name: str) -> None:
+        self.relayed.append(self._operator.pack(choice(SYSTEM, MENU.index(name))))
+
+    def tick(self) -> Arrivals:
+        """Fly one step, and return what reaches the runtime during it."""
+        world, scripted = self.world, 0 <= self.steps < self._high_steps
+        self._follow_script()
+        conditions, state = world.conditions, world.aircraft.state
+        written = [] if conditions.computer.port_lost else self.heard
+        received = b"".join(data for _, data in self._uplink.carry(written, conditions.uplink))
+        heading_rad = angles_of(state.attitude)[2]
+        if self.steps == 0 or world.autopilot.overridden:
             self._aim = Aim(state.position_ned_m, heading_rad)
-        sent = b"".join(world.step(received, self._aim, high))
-        if high:
-            self._held &= world.autopilot.overridden or self._step < TAKEOVER_STEPS
-            if self._step < KEPT_STEPS:
+        else:
+            self._move_aim()
+        # On a tour the pilot answers a hand-back by lowering the switch, and tries again.
+        willing = not self._script.tour or self.witness.ready or self.witness.engaged
+        sent = world.step(received, self._aim, scripted and willing) + self.relayed
+        self.heard, self.relayed = [], []
+        self.witness.see_switch(world.autopilot.channels_us[SWITCH], self.steps * STEP_S)
+        if scripted:
+            self._held &= world.autopilot.overridden or self.steps < TAKEOVER_STEPS
+            self.truth.see(state, heading_rad, world.autopilot, self.steps * STEP_S)
+            if self.steps < KEPT_STEPS and not self._script.seconds:
                 self._flown.extend((*state.position_ned_m, heading_rad, *world.autopilot.sticks))
-        self._step += self._by_pilot or world.autopilot.heard_ground_station
-        return sent
+        self._count_step()
+        return self._downlink.carry(sent, conditions.downlink)
+
+    def _follow_script(self) -> None:
+        self.stall_s = 0.0
+        for change in self.timeline.advance(self.steps):
+            self.stall_s += change.stall_bench_s
+            if change.choose:
+                self.choose(change.choose)
+        if self.timeline.conditions is not self.world.conditions:
+            self.world.undergo(self.timeline.conditions)
+        if (tour := self._script.tour) and self.witness.engaged:
+            flown, before = self.witness.told[Event.FIGURE_DONE], self._toured
+            self._toured = flown
+            if flown > before:
+                self.choose(tour[flown % len(tour)])
+        if self.account is self.witness and self.steps >= self._high_steps:
+            self.account = copy.deepcopy(self.witness)
+
+    def _move_aim(self) -> None:
+        aim, hands = self._aim, self.world.conditions.pilot
+        velocity, turn_radps = hands.velocity_ned_mps, math.radians(hands.turn_degps)
+        position = add(aim.position_ned_m, scale(velocity, STEP_S))
+        heading_rad = aim.heading_rad + turn_radps * STEP_S
+        self._aim = Aim(position, heading_rad, velocity, turn_radps)
+
+    def _count_step(self) -> None:
+        """The script waits until the runtime is heard, and for a while until it is ready."""
+        if self.witness.heard:
+            self._waited += 1
+            patient = self._waited < self._script.wait_s * RATE_HZ
+            self.steps += not (self.steps == self._hold_at and patient and not self.witness.ready)

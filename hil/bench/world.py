@@ -1,72 +1,107 @@
 """An aircraft in its weather, with its sensors, autopilot and pilot: bytes in, bytes out."""
 
-from collections.abc import Callable
-from importlib.util import find_spec
-from typing import Literal
+import math
+from collections.abc import Mapping
+from random import Random
 
 import numpy as np
 
-from flightctl.errors import InputError
+from flightctl.link.ardupilot import STREAMS as STATE_STREAMS
 from flightctl.link.ardupilot import Mode, pulse_us
-from flightctl.model.file import Model
-from flightctl.state import row_of
-from hil.aircraft.base import Aircraft
-from hil.aircraft.feel import feel_of
-from hil.aircraft.learned import Learned
-from hil.aircraft.noise import SENSOR_SIGMA, SENSOR_TIME_S, Weather, endless, winds_ned_mps
+from flightctl.link.framer import Packer
+from flightctl.link.messages import Message
+from flightctl.maths import add
+from hil.aircraft.damage import Airframe
+from hil.aircraft.feel import Feel, feel_of
+from hil.aircraft.hangar import Hangar, hangar_of
+from hil.aircraft.noise import Weather, winds_ned_mps
 from hil.aircraft.pilot import Aim, Pilot
-from hil.aircraft.r50 import R50, Variant
-from hil.aircraft.radio import StockRadio
 from hil.bench.autopilot import Autopilot
+from hil.bench.conditions import HEALTHY, Conditions
+from hil.bench.estimator import Estimator
+from hil.bench.sensors import RawSensors
+from hil.bench.streams import HEARTBEAT, IMU, STREAMS, Facts
+
+__all__ = ["Hangar", "World", "hangar_of"]
 
 LOW_US, HIGH_US = 1000, 2000
+SWITCH_US = {"low": LOW_US, "middle": 1500, "high": HIGH_US}
+MODE_SWITCH_US = (LOW_US, 1300, 1430, 1560, 1690, HIGH_US)
 CRASH_M, CRASH_RADPS = 50_000.0, 30.0
-# Makes the aircraft with its own noise, or without it for None.
-Hangar = Callable[[np.random.Generator | None], Aircraft]
-
-
-def hangar_of(aircraft: Model | Variant | Literal["ah1s"]) -> Hangar:
-    if isinstance(aircraft, str):
-        if not find_spec("jsbsim"):
-            raise InputError(aircraft, "JSBSim is not installed", "Run `pip install jsbsim`")
-        from hil.aircraft.ah1s import AH1S
-
-        return lambda _: AH1S()
-    if isinstance(aircraft, Variant):
-        return lambda _: StockRadio(R50(aircraft)) if aircraft.stock_radio else R50(aircraft)
-    return lambda random: Learned(aircraft, random)
+TWINS = (2, 1), (1, 197)  # Another aircraft, and a camera's odometry on this one.
 
 
 class World:
-    def __init__(self, hangar: Hangar, weather: Weather, seed: int) -> None:
-        own, air, sensors, hands = np.random.default_rng(seed).spawn(4)
+    def __init__(
+        self,
+        hangar: Hangar,
+        weather: Weather,
+        seed: int,
+        parameters: Mapping[str, float] | None = None,
+        feel: Feel | None = None,
+    ) -> None:
+        """`feel` is that of this hangar's aircraft, and saves finding it again."""
+        own, air, errors, hands, raw = np.random.default_rng(seed).spawn(5)
         self.aircraft = aircraft = hangar(own)
-        self.autopilot = Autopilot(Mode[aircraft.mode])
+        self.autopilot = Autopilot(Mode[aircraft.mode], parameters)
+        self.random = Random(seed)  # For the line.
+        self.conditions = HEALTHY
+        self._airframe, self._stick_mode = Airframe(aircraft), Mode[aircraft.mode]
         self._winds = winds_ned_mps(weather, air)
-        self._errors = endless(sensors, SENSOR_SIGMA, SENSOR_TIME_S)
-        self._pilot = Pilot(feel_of(lambda: hangar(None)), aircraft.trim, aircraft.state, hands)
+        self._estimator, self._raw = Estimator(errors), RawSensors(raw)
+        feel = feel or feel_of(lambda: hangar(None))
+        self._pilot = Pilot(feel, aircraft.trim, aircraft.state, hands)
+        self._own = aircraft.trim
+        self._twins = [Packer(*source) for source in TWINS]
 
     @property
     def crashed(self) -> bool:
+        """Whether the simulation has run away. It has no ground to stop it."""
         state = self.aircraft.state
-        near = max(map(abs, state.position_ned_m)) < CRASH_M
-        return not (near and max(map(abs, state.rates_body_radps)) < CRASH_RADPS)
+        near = math.hypot(*state.position_ned_m) < CRASH_M
+        return not (near and math.hypot(*state.rates_body_radps) < CRASH_RADPS)
+
+    def undergo(self, conditions: Conditions) -> None:
+        self.conditions, sensors, damage = conditions, conditions.sensors, conditions.aircraft
+        self.autopilot.undergo(conditions)
+        self._airframe.damage = None if damage == HEALTHY.aircraft else damage
+        self._raw.gps_lost, self._raw.gps_offset_ned_m = sensors.gps_lost, sensors.gps_offset_ned_m
+        self._raw.compass_swing_rad = math.radians(sensors.compass_swing_deg)
 
     def step(self, received: bytes, aim: Aim, switch_high: bool = False) -> list[bytes]:
         """Report the state of this moment, and fly on for 20 ms."""
-        autopilot, state = self.autopilot, self.aircraft.state
+        autopilot, state, conditions = self.autopilot, self.aircraft.state, self.conditions
         autopilot.receive(received)
-        own = self._pilot.sticks(state, aim)
-        radio_us = [
-            *map(pulse_us, own),
-            LOW_US,
-            LOW_US,
-            HIGH_US if switch_high else LOW_US,
-            HIGH_US,
-        ]
-        estimate = [x + error for x, error in zip(row_of(state), next(self._errors), strict=True)]
-        frames = autopilot.step(radio_us, estimate)
-        # The pilot also stands in for the autopilot's own position hold, which ignores overrides.
-        by_sticks = autopilot.mode.name == self.aircraft.mode
-        self.aircraft.step(autopilot.sticks if by_sticks else own, next(self._winds))
+        if autopilot.overridden:  # The pilot's hands rest, and are a step late to take over.
+            self._pilot.watch(state)
+        else:
+            self._own = self._pilot.sticks(state, aim)
+        raw: list[Message] = []
+        if autopilot.port.periods[IMU]:
+            raw = self._raw.messages(state, 1000 * autopilot.next_time_ms)
+        estimate = self._estimator.row(state, conditions.sensors)
+        frames = autopilot.step(self._radio_us(switch_high), estimate, raw)
+        if conditions.autopilot.twins:
+            frames += self._twin_frames()
+        # The pilot also stands in for the autopilot's other modes, which ignore overrides.
+        by_sticks = autopilot.mode == self._stick_mode and not conditions.autopilot.off
+        wind_ned_mps = add(next(self._winds), conditions.gust_ned_mps)
+        self._airframe.step(autopilot.sticks if by_sticks else self._own, wind_ned_mps)
         return frames
+
+    def _radio_us(self, switch_high: bool) -> list[int] | None:
+        hands = self.conditions.pilot
+        if hands.radio == "lost":
+            return None
+        switch = "low" if hands.radio else hands.switch or ("high" if switch_high else "low")
+        position = self.autopilot.switch_modes.index(Mode[hands.mode.upper()]) if hands.mode else 0
+        interlock_us = LOW_US if hands.interlock_off else HIGH_US
+        others_us = MODE_SWITCH_US[position], LOW_US, SWITCH_US[switch], interlock_us
+        return [*map(pulse_us, self._own), *others_us]
+
+    def _twin_frames(self) -> list[bytes]:
+        """Of an aircraft that is elsewhere, in another mode, and has its switch high."""
+        row = 80.0, -60.0, -40.0, 0.3, -0.2, 2.0, 3.0, 0.0, 1.0, 0.0, 0.0, 0.5
+        facts = Facts(self.autopilot.next_time_ms, row, [HIGH_US] * 16, mode=Mode.RTL)
+        messages = [STREAMS[stream](facts) for stream in (HEARTBEAT, *STATE_STREAMS)]
+        return [twin.pack(message) for twin in self._twins for message in messages]

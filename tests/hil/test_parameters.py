@@ -4,7 +4,8 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.link.ardupilot import Mode, request_streams
 from flightctl.link.framer import Packer, scan
 from flightctl.link.messages import request_parameter
-from hil.bench.autopilot import PARAMETERS, Autopilot
+from hil.bench.autopilot import Autopilot
+from hil.bench.parameters import PARAMETERS
 
 
 def answers(*requests, steps, kind="PARAM_VALUE"):

@@ -1,0 +1,65 @@
+"""What happens when. Time 0 is the pilot's move of the switch from low to high."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from flightctl.state import RATE_HZ
+from flightctl.tables import Table
+from hil.bench.conditions import HEALTHY, Conditions, combined
+
+LONGEST_S = 1_000_000
+Time = Annotated[float, Meta(ge=-600, le=LONGEST_S)]
+Duration = Annotated[float, Meta(ge=0.02, le=LONGEST_S)]
+Name = Literal["hover", "triangle", "nose-in-circle", "rectangle"]
+
+
+class Change(Conditions, frozen=True):
+    time_s: Time | None = None  # None is from the power-up.
+    for_s: Duration | None = None  # None is for good.
+    # These two happen once.
+    choose: Name | None = None  # The operator picks the next manoeuvre.
+    stall_bench_s: Annotated[float, Meta(ge=0, le=10)] = 0.0
+
+    def __post_init__(self) -> None:
+        if self.time_s is None and (self.for_s or self.choose or self.stall_bench_s):
+            raise ValueError("`for_s`, `choose` and `stall_bench_s` need a `time_s`")
+
+    @property
+    def steps(self) -> tuple[float, float]:
+        """The first, and the one after the last."""
+        first = -math.inf if self.time_s is None else round(self.time_s * RATE_HZ)
+        return first, first + round(self.for_s * RATE_HZ) if self.for_s else math.inf
+
+
+class Script(Table, frozen=True):
+    at: Annotated[tuple[Change, ...], Meta(max_length=1000)] = ()
+    seconds: Duration | None = None  # Until the switch drops. None is as the manoeuvre needs.
+    wait_s: Duration = 30.0  # For the runtime to say that it is ready.
+    tour: tuple[Literal["triangle", "nose-in-circle", "rectangle"], ...] = ()  # Round and round.
+
+
+class Timeline:
+    def __init__(self, changes: Sequence[Change]) -> None:
+        self._changes, self._begun = changes, list[Conditions]()
+        self._edges = {edge for change in changes for edge in change.steps}
+        self.first_step = int(min([0, *(self._edges - {-math.inf})]))
+        self.held: dict[str, Conditions] = {}  # By a person at the bench.
+        self.conditions = HEALTHY
+        self.advance(-math.inf)
+
+    def hold(self, key: str, conditions: Conditions | None) -> None:
+        self.held.pop(key, None)
+        self.held.update({key: conditions} if conditions else {})
+        self.conditions = combined([*self._begun, *self.held.values()])
+
+    def advance(self, step: float) -> list[Change]:
+        """Bring the conditions up to date, and return the changes that begin."""
+        if step not in self._edges:
+            return []
+        self._edges.remove(step)
+        self._begun = [one for one in self._changes if one.steps[0] <= step < one.steps[1]]
+        self.conditions = combined([*self._begun, *self.held.values()])
+        return [one for one in self._changes if one.steps[0] == step]

@@ -1,0 +1,62 @@
+"""What real time adds to a flight: how late the bench was, and how soon the runtime answered."""
+
+import itertools
+from bisect import bisect_left
+from collections import Counter
+
+BIN_S = 1e-5
+ON_TIME_S = 0.005
+SHARES = {"p50": 0.5, "p90": 0.9, "p99": 0.99, "p99.9": 0.999, "max": 1.0}
+
+
+class Spread:
+    """A histogram, so that an hour takes no more memory than a minute."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+
+    def add(self, time_s: float) -> None:
+        self._counts[round(time_s / BIN_S)] += 1
+
+    def quantiles_ms(self) -> dict[str, float]:
+        bins = sorted(self._counts)
+        totals = list(itertools.accumulate(map(self._counts.__getitem__, bins)))
+        return {
+            name: round(1000 * BIN_S * bins[bisect_left(totals, share * totals[-1])], 2)
+            for name, share in SHARES.items()
+            if bins
+        }
+
+
+class Timing:
+    """A tick is a step whose state should draw a command. It is missed if none came within it."""
+
+    def __init__(self) -> None:
+        self._lateness, self._latency = Spread(), Spread()
+        self._asked_s: float | None = None
+        self._on_time = True
+        self._ticks = self._missed = self._late = 0
+
+    def step(self, late_s: float, now_s: float, commanding: bool) -> None:
+        """Call this when a step's first bytes are written, or would be."""
+        self._lateness.add(late_s)
+        self._late += late_s > ON_TIME_S
+        # A step that the bench began late was too short to hold against the runtime.
+        self._missed += commanding and self._asked_s is not None and self._on_time
+        self._ticks += commanding
+        self._on_time = late_s <= ON_TIME_S
+        self._asked_s = (self._asked_s or now_s) if commanding else None
+
+    def answered(self, now_s: float) -> None:
+        if self._asked_s is not None:
+            self._latency.add(now_s - self._asked_s)
+        self._asked_s = None
+
+    def facts(self) -> dict[str, object]:
+        return {
+            "ticks": self._ticks,
+            "missed_ticks": self._missed,
+            "latency_ms": self._latency.quantiles_ms(),
+            "late_bench_steps": self._late,
+            "bench_lateness_ms": self._lateness.quantiles_ms(),
+        }
