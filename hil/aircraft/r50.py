@@ -60,6 +60,7 @@ TAIL_ARM_M = 0.05  # Side force for each unit of yaw acceleration: inertia / (ma
 SERVO_LAG_S, SERVO_RATE_PER_S, SERVO_DELAY_MS = 0.03, 6.0, 20
 SUBSTEPS = 2
 SUBSTEP_S = STEP_S / SUBSTEPS
+SERVO_SHARE, SERVO_TRAVEL = -math.expm1(-SUBSTEP_S / SERVO_LAG_S), SERVO_RATE_PER_S * SUBSTEP_S
 
 
 class Variant(Table, frozen=True):
@@ -130,10 +131,13 @@ class R50:
 
     def _move_servos(self, sticks: Sticks) -> list[float]:
         """Returns their mean positions over the substep."""
-        share, travel = -math.expm1(-SUBSTEP_S / SERVO_LAG_S), SERVO_RATE_PER_S * SUBSTEP_S
         means = []
         for i, servo in enumerate(self._servos):
-            move = clamp(share * (clamp(sticks[i], 1.0) - self.trim[i] - servo), travel)
+            stick = sticks[i]  # The limits are seldom met, and a call costs more than a comparison.
+            move = SERVO_SHARE * (
+                (stick if -1 < stick < 1 else clamp(stick, 1.0)) - self.trim[i] - servo
+            )
+            move = move if abs(move) < SERVO_TRAVEL else clamp(move, SERVO_TRAVEL)
             means.append(servo + move / 2)
             self._servos[i] = servo + move
         return means

@@ -1,7 +1,6 @@
-"""The unchanged `fly`, as a process of its own."""
+"""The unchanged `fly` as a process of its own, with real signals for the faults of its computer."""
 
 import contextlib
-import json
 import os
 import subprocess
 import sys
@@ -10,84 +9,94 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import msgspec
 import psutil
 
+from flightctl.control.policy import Policy
 from flightctl.files import MIB, write_stored
-from flightctl.logs.recording import create_log
-from flightctl.runtime.setup import Setup
-from hil.bench.witness import Witness
+from hil.bench.conditions import HEALTHY
+from hil.bench.scenario import Scenario
+from hil.bench.toml_text import toml_of
+from hil.bench.trial import Trial
 
 SAMPLE_S, WARM_S = 5.0, 60.0
+EXIT_S = 10.0
 
 
 @contextlib.contextmanager
 def started_fly(
-    port: str, setup: Setup, log: Path | None
-) -> Iterator[tuple["subprocess.Popen[bytes]", Path | None]]:
-    """The process, and the name that its log got."""
-    if log:
-        with create_log(log) as file:
-            log = Path(file.name)
+    port: str, policy: Policy, scenario: Scenario, maneuver: str, log: Path | None
+) -> Iterator["Child"]:
+    runtime = scenario.runtime
     with tempfile.TemporaryDirectory() as name:
-        policy, config, path = (Path(name, one) for one in ("p.json", "c.toml", "path.toml"))
-        write_stored(policy, setup.policy)
-        config.write_text(_toml(setup.settings))
-        path.write_text(_toml(setup.plan))
+        folder = Path(name)
+        write_stored(folder / "policy.json", policy)
+        (folder / "config.toml").write_text(toml_of(runtime.settings))
+        if scenario.path:
+            (folder / "path.toml").write_text(toml_of(scenario.path))
         command = [
             *(sys.executable, "-P", "-m", "flightctl", "fly", port),
-            f"--policy={policy}",
-            f"--config={config}",
-            f"--baud={setup.baud}",
+            f"--policy={folder / 'policy.json'}",
+            f"--config={folder / 'config.toml'}",
+            f"--maneuver={folder / 'path.toml' if maneuver == 'path' else maneuver}",
+            f"--size={scenario.size}",
+            f"--baud={runtime.baud}",
             f"--log={log or os.devnull}",
-            *[f"--maneuver={path}"] * bool(setup.plan.leg),
-            *[f"--estimator={setup.estimator}"] * (setup.estimator != "autopilot"),
-            *["--cross-check"] * setup.cross_check,
-            *["--shadow"] * setup.shadow,
+            f"--estimator={runtime.estimator}",
+            *[f"--speed={runtime.speed_mps}"] * bool(runtime.speed_mps),
+            *["--cross-check"] * runtime.cross_check,
+            *["--shadow"] * runtime.shadow,
         ]
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet) as child:
-            try:
-                yield child, log
-            finally:
-                child.terminate()
+        with contextlib.closing(Child(command, folder / "errors.txt")) as child:
+            yield child
 
 
-class Memory:
-    """The resident size of a process and its children, while it flies."""
-
-    def __init__(self, pid: int, witness: Witness) -> None:
-        self._process, self._witness = psutil.Process(pid), witness
-        self._family: list[psutil.Process] = []
+class Child:
+    def __init__(self, command: list[str], errors: Path) -> None:
+        with errors.open("wb") as file:
+            quiet = subprocess.DEVNULL
+            self._watchdog = psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=file)
+        self._errors, self._faults = errors, HEALTHY.computer
+        self._loops: list[psutil.Process] = []
         self._due_s = self._warm_s = 0.0
-        self._sizes_mib: dict[str, float] = {}
+        self.memory_mib: dict[str, float] = {}  # Resident, of both processes, while engaged.
 
-    def sample(self) -> None:
-        if (now_s := time.monotonic()) < self._due_s or not self._witness.engaged:
-            return
+    @property
+    def gave_up(self) -> str | None:
+        """Its last words, if it has ended and we did not cause that."""
+        if self._watchdog.poll() is None or self._faults != HEALTHY.computer:
+            return None
+        return ["no message", *self._errors.read_text(errors="replace").splitlines()][-1]
+
+    def attend(self, trial: Trial) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if trial.witness.heard and not self._loops and self._faults == HEALTHY.computer:
+                self._loops = self._watchdog.children()
+            if trial.witness.engaged and time.monotonic() >= self._due_s:
+                self._weigh(time.monotonic())
+            before, now = self._faults, trial.world.conditions.computer
+            self._faults = now
+            if now.stopped > before.stopped:
+                self._watchdog.terminate()
+            if now.watchdog_lost > before.watchdog_lost:
+                self._watchdog.kill()
+            for loop in self._loops:
+                if now.killed > before.killed:
+                    loop.kill()
+                if now.stalled != before.stalled:
+                    (loop.suspend if now.stalled else loop.resume)()
+
+    def close(self) -> None:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            self._watchdog.terminate()
+        with contextlib.suppress(psutil.TimeoutExpired):
+            self._watchdog.wait(EXIT_S)
+        for process in self._watchdog, *self._loops:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+
+    def _weigh(self, now_s: float) -> None:
         self._due_s, self._warm_s = now_s + SAMPLE_S, self._warm_s or now_s + WARM_S
-        with contextlib.suppress(psutil.Error):
-            self._family = self._family or [self._process, *self._process.children()]
-            size_mib = round(sum(one.memory_info().rss for one in self._family) / MIB, 1)
-            sizes_mib = self._sizes_mib
-            sizes_mib.setdefault("first" if now_s < self._warm_s else "after_a_minute", size_mib)
-            sizes_mib.update(last=size_mib, max=max(size_mib, sizes_mib.get("max", 0.0)))
-
-    def facts(self) -> dict[str, float]:
-        return self._sizes_mib
-
-
-def _toml(table: msgspec.Struct) -> str:
-    return "\n".join(_pairs(msgspec.to_builtins(table)))
-
-
-def _pairs(table: dict[str, object]) -> list[str]:
-    return [f"{json.dumps(key)} = {_value(one)}" for key, one in table.items() if one is not None]
-
-
-def _value(value: object) -> str:
-    if isinstance(value, dict):
-        return f"{{{', '.join(_pairs(value))}}}"
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return json.dumps(value)
+        size = sum(one.memory_info().rss for one in (self._watchdog, *self._loops))
+        sizes_mib, size_mib = self.memory_mib, round(size / MIB, 1)
+        sizes_mib.setdefault("first" if now_s < self._warm_s else "after_a_minute", size_mib)
+        sizes_mib.update(last=size_mib, max=max(size_mib, sizes_mib.get("max", 0.0)))

@@ -1,12 +1,14 @@
 """The bench's two clocks: lockstep, as fast as it can go, and real time on a port."""
 
 import contextlib
+import gc
 import io
 import os
 import time
 import tty
 from collections.abc import Callable, Iterator, Sequence
 
+from flightctl.host.realtime import LOOP_PRIORITY, raise_priority
 from flightctl.link.ports import Port
 from flightctl.state import STEP_S
 from hil.bench.lockstep import lockstep
@@ -18,6 +20,21 @@ __all__ = ["lockstep", "pseudo_terminal", "real_time"]
 MOST_BEHIND_S = 1.0
 
 
+@contextlib.contextmanager
+def _punctual() -> Iterator[None]:
+    """An autopilot keeps time however busy the computer is. Where permitted, so do we."""
+    before = os.sched_getscheduler(0), os.sched_getparam(0)
+    raised = raise_priority(LOOP_PRIORITY - 1)
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        if raised:  # Only the privileged may clear the flag that raising has set.
+            os.sched_setscheduler(0, before[0] | os.SCHED_RESET_ON_FORK, before[1])
+
+
+@_punctual()
 def real_time(
     trial: Trial,
     port: Port,
@@ -44,7 +61,7 @@ def real_time(
         if trial.stall_s:
             time.sleep(trial.stall_s)
         now_s = time.monotonic()
-        timing.step(now_s - due_s, now_s, witness.commanding)
+        timing.step(now_s - due_s, now_s, witness.commanding and bool(arrivals))
         witness.see_lateness(now_s - due_s, trial.steps * STEP_S)
         for after_s, data in arrivals:
             if after_s:

@@ -1,5 +1,6 @@
 """All that a scenario can change during a flight. Each default is the healthy state."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import msgspec
@@ -86,17 +87,22 @@ class Wire(Group, frozen=True):
 
 
 class Computer(Group, frozen=True):
-    """The runtime's own, which the bench can reach only in lockstep."""
+    """The runtime's own. In real time, the first four are signals to its processes."""
 
     stalled: bool = False
     stopped: bool = False
     killed: bool = False
-    port_lost: bool = False
     watchdog_lost: bool = False
+    port_lost: bool = False
     disk_full: bool = False
     policy_raises: bool = False
     clock_s: Annotated[float, Meta(ge=0, le=1e10)] = 0.0  # Added to the monotonic clock.
     wall_clock_s: Annotated[float, Meta(ge=-1e9, le=1e9)] = 0.0
+
+    @property
+    def is_simulated(self) -> bool:
+        """Whether it has a fault that exists only in lockstep."""
+        return any(msgspec.structs.astuple(self)[4:])
 
 
 class Conditions(Group, frozen=True):
@@ -113,15 +119,13 @@ class Conditions(Group, frozen=True):
 HEALTHY = Conditions()
 
 
-def combined(changes: list[Conditions]) -> Conditions:
+def combined(changes: Sequence[Conditions]) -> Conditions:
     """Where two set the same thing, the later one counts."""
     merged: dict[str, object] = {}
     for change in changes:
         _merge(merged, msgspec.to_builtins(change))
-    return msgspec.convert({k: merged[k] for k in merged.keys() & FIELDS}, Conditions)
-
-
-FIELDS = Conditions.__struct_fields__
+    known = merged.keys() & Conditions.__struct_fields__  # A timed change has more.
+    return msgspec.convert({key: merged[key] for key in known}, Conditions)
 
 
 def _merge(into: dict[str, object], more: dict[str, object]) -> None:

@@ -38,6 +38,7 @@ class Expect(Table, frozen=True):
     max_speed_mps: Limit = math.inf
     max_turn_degps: Limit = math.inf
     turned_deg: tuple[float, float] = (-math.inf, math.inf)
+    max_missed_ticks: Count | None = None  # In real time.
     may_crash: bool = False
     blames_bench: bool = False
 
@@ -47,10 +48,12 @@ class Expect(Table, frozen=True):
                 raise ValueError(f"{name!r} is no event: see the table in the manual")
 
 
-def failures_of(trial: Trial, expect: Expect, from_s: float) -> list[str]:
+def failures_of(trial: Trial, expect: Expect, from_s: float, missed_ticks: int) -> list[str]:
     breaches = [f"{text} at {at_s:.2f} s" for text, at_s in trial.witness.breaches.items()]
     if trial.witness.commanding and not trial.world.crashed:
         breaches.append("it did not release when the switch dropped")
+    if expect.max_missed_ticks is not None and missed_ticks > expect.max_missed_ticks:
+        breaches.append(f"it missed {missed_ticks} ticks")
     if expect.rules_only:
         return breaches
     return [

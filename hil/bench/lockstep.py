@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from unittest import mock
 
 from flightctl.control.controller import Controller
+from flightctl.host.watchdog import HUNG_S, IDLE_HUNG_S
 from flightctl.link.framer import Frame
 from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.endpoint import Endpoint
@@ -15,8 +16,6 @@ from flightctl.runtime.setup import Setup
 from flightctl.state import STEP_S
 from hil.bench.conditions import HEALTHY, Computer
 from hil.bench.trial import Trial
-
-HUNG_S = 0.2  # The watchdog's patience with a loop that is alive.
 
 
 class Host:
@@ -47,10 +46,10 @@ class Host:
         return self._endpoint.framer.feed(data)
 
     def _runs(self, now_s: float, faults: Computer) -> bool:
-        hung = faults.stalled and now_s - self._called_s > HUNG_S
-        if (faults.killed or hung) and self._setup and not self.rescuing:
-            self._endpoint = Endpoint(self._setup, rescuing=self._endpoint.core.hold)
-            self.rescuing = True
+        if (faults.killed or faults.stalled) and self._setup and not self.rescuing:
+            hold = self._endpoint.core.hold
+            if faults.killed or now_s - self._called_s > (HUNG_S if hold else IDLE_HUNG_S):
+                self._endpoint, self.rescuing = Endpoint(self._setup, rescuing=hold), True
         return not self._exited and (self.rescuing or not faults.stalled)
 
     def _call(self, now_s: float, faults: Computer, frames: list[Frame]) -> Call:

@@ -7,15 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
 from flightctl.control.policy import Policy
 from flightctl.errors import InputError
 from flightctl.logs.read import flight_in
 from flightctl.model.file import Model
-from flightctl.paths.maneuver import at_speed, choose
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.setup import Setup, proved_figures
+from flightctl.runtime.setup import Setup
 from flightctl.settings import Settings
 from hil.aircraft.feel import Feel, feel_of
 from hil.aircraft.hangar import Hangar, hangar_of
@@ -24,7 +21,8 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.lockstep import lockstep
 from hil.bench.outcome import Outcome, judged
 from hil.bench.piloted import piloted_log
-from hil.bench.scenario import Check, PilotedLog, Runtime, Scenario
+from hil.bench.scenario import Check, PilotedLog, Scenario
+from hil.bench.setups import refusal_of, setup_of
 from hil.bench.sortie import Clock, Flown, Sortie, fly_sortie
 from hil.bench.trial import HOVER_S, Trial
 from hil.bench.world import World
@@ -64,13 +62,12 @@ class Bench:
             raise InputError(name, "it names an aircraft of its own", remedy)
         for check, maneuver in itertools.product(scenario.check, scenario.maneuvers):
             outcome = Outcome(name, maneuver, check.weather.wind_mps, [])
-            if self._clock.real_time and scenario.needs_lockstep:
-                reason = "only lockstep reaches the runtime's computer"
+            if reason := self._clock.cannot_fly(scenario):
                 yield Case(outcome._replace(skipped=reason), check, [])
                 continue
             hangar, feel, policy = self._equipment(scenario)
-            setup = _setup_of(policy, scenario, maneuver)
-            if refused := _refusal(outcome, scenario, setup):
+            setup = setup_of(name, scenario, maneuver, policy)
+            if refused := refusal_of(outcome, scenario, setup):
                 yield Case(refused, check, [])
                 continue
             known = policy.origin.calibration if self._calibration is None else self._calibration
@@ -112,44 +109,6 @@ def run_scenario(
         Bench(hangar_of(model), policy, model.origin.calibration) if model else Bench(None, policy)
     )
     return run(list(bench.cases(name, scenario)))
-
-
-def _setup_of(policy: Policy, scenario: Scenario, maneuver: str) -> Setup:
-    runtime, size = scenario.runtime, scenario.size
-    if scenario.path and maneuver == "path":
-        plan = scenario.path.resized(size)
-        plan = at_speed(plan, runtime.speed_mps) if runtime.speed_mps else plan
-    else:
-        plan = choose(maneuver, size, runtime.speed_mps).plan
-    # The bench speaks only as ArduPilot. Sticks are sticks, so any policy can be tried on it.
-    origin = msgspec.structs.replace(policy.origin, autopilot="ardupilot")
-    chooses = scenario.tour or any(change.choose for change in scenario.at)
-    return Setup(
-        msgspec.structs.replace(policy, origin=origin),
-        runtime.settings,
-        plan,
-        proved_figures(policy, size, runtime.speed_mps) if chooses else {},
-        shadow=runtime.shadow,
-        estimator=runtime.estimator,
-        cross_check=runtime.cross_check,
-        baud=runtime.baud,
-    )
-
-
-def _refusal(outcome: Outcome, scenario: Scenario, setup: Setup) -> Outcome | None:
-    """A test of the runtime is no reason to fail a policy for a path that it never claimed."""
-    try:
-        setup.require_safe("the policy")
-    except InputError as refusal:
-        of_runtime = (
-            scenario.at or scenario.seconds or scenario.path or scenario.runtime != Runtime()
-        )
-        if of_runtime and setup.policy.qualification.passed:
-            return outcome._replace(skipped=refusal.cause)
-        return outcome._replace(failures=[refusal.cause])
-    if unproved := set(scenario.tour) - setup.figures.keys():
-        return outcome._replace(skipped=f"the policy is not proved for {min(unproved)}")
-    return None
 
 
 def fly(

@@ -91,7 +91,16 @@ class Scenario(Script, frozen=True):
 
     @property
     def needs_lockstep(self) -> bool:
+        return any(change.computer.is_simulated for change in self.at)
+
+    @property
+    def needs_computer(self) -> bool:
         return any(change.computer != HEALTHY.computer for change in self.at)
+
+    @property
+    def tests_runtime(self) -> bool:
+        """Rather than the policy."""
+        return bool(self.at or self.seconds or self.path) or self.runtime != Runtime()
 
     @property
     def needs_options(self) -> bool:

@@ -40,6 +40,11 @@ class Script(Table, frozen=True):
     wait_s: Duration = 30.0  # For the runtime to say that it is ready.
     tour: tuple[Literal["triangle", "nose-in-circle", "rectangle"], ...] = ()  # Round and round.
 
+    @property
+    def choices(self) -> set[str]:
+        """What the operator will pick."""
+        return {*self.tour, *(change.choose for change in self.at if change.choose)}
+
 
 class Timeline:
     def __init__(self, changes: Sequence[Change]) -> None:

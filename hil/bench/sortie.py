@@ -1,15 +1,14 @@
 """One flight of a scenario, on either clock. It holds all it needs, so any process can fly it."""
 
-import contextlib
 import itertools
 import time
 from collections import deque
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from flightctl.errors import InputError
-from flightctl.link.ports import open_port
+from flightctl.link.ports import DEFAULT_BAUD, open_port
 from flightctl.logs.recording import Entry, Recorder, create_log
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
@@ -18,7 +17,7 @@ from hil.aircraft.feel import Feel
 from hil.aircraft.hangar import Hangar
 from hil.aircraft.learned import Learned
 from hil.aircraft.noise import Weather
-from hil.bench.child import Memory, started_fly
+from hil.bench.child import started_fly
 from hil.bench.clocks import pseudo_terminal, real_time
 from hil.bench.expect import failures_of
 from hil.bench.lockstep import Host, lockstep
@@ -34,7 +33,16 @@ UNHEARD_S = 30.0
 class Clock(NamedTuple):
     real_time: bool = False
     port: str | None = None  # Where someone else's `fly` is. None starts one here.
-    baud: int = 921_600
+    baud: int = DEFAULT_BAUD
+
+    def cannot_fly(self, scenario: Scenario) -> str | None:
+        if self.port and scenario.needs_computer:
+            return "the runtime's computer is out of the bench's reach"
+        return (
+            "this fault exists only in lockstep"
+            if self.real_time and scenario.needs_lockstep
+            else None
+        )
 
 
 class Sortie(NamedTuple):
@@ -71,9 +79,11 @@ def fly_sortie(sortie: Sortie) -> Flown:
     world = World(sortie.hangar, sortie.weather, sortie.seed, sortie.parameters, sortie.feel)
     trial = Trial(world, sortie.setup.plan, scenario.hover_s, script=scenario)
     facts = _in_real_time(trial, sortie) if clock.real_time else _in_lockstep(trial, sortie)
-    failures = failures_of(trial, scenario.expect, scenario.fault_s)
+    failures = failures_of(trial, scenario.expect, scenario.fault_s, facts.get("missed_ticks", 0))
     if not trial.over:
-        failures = ["the runtime ended early" if trial.witness.heard else "no runtime was heard"]
+        failures = [
+            f"`fly` ended: {facts['ended']}" if "ended" in facts else "no runtime was heard"
+        ]
     elif scenario.tour and not trial.account.told[Event.FIGURE_DONE]:
         failures.append("it finished no figure")
     if failures and sortie.log and "log" not in facts and not clock.real_time:
@@ -104,7 +114,7 @@ def _facts_of(trial: Trial, sortie: Sortie) -> dict[str, object]:
     return facts
 
 
-def _in_lockstep(trial: Trial, sortie: Sortie) -> dict[str, object]:
+def _in_lockstep(trial: Trial, sortie: Sortie) -> dict[str, Any]:
     host = Host(Endpoint(sortie.setup), sortie.setup)
     calls = lockstep(trial, host)
     if not (sortie.log and sortie.always_log):
@@ -122,7 +132,7 @@ def _in_lockstep(trial: Trial, sortie: Sortie) -> dict[str, object]:
     return {"log": file.name}
 
 
-def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, object]:
+def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, Any]:
     deadline_s = time.monotonic() + UNHEARD_S
 
     def unheard() -> bool:
@@ -132,14 +142,17 @@ def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, object]:
         with open_port(name, sortie.clock.baud) as port:
             choosing = _choosing(trial, sortie.maneuver)
             return real_time(trial, port, unheard, [choosing.__next__]).facts()
-    with contextlib.ExitStack() as stack:
-        port, name = stack.enter_context(pseudo_terminal())
-        child, log = stack.enter_context(started_fly(name, sortie.setup, sortie.log))
-        memory = Memory(child.pid, trial.witness)
-        timing = real_time(
-            trial, port, lambda: unheard() or child.poll() is not None, [memory.sample]
-        )
-    return {**timing.facts(), "memory_mib": memory.facts(), **({"log": str(log)} if log else {})}
+    if log := sortie.log:
+        with create_log(log) as file:  # It is empty, so `fly` will take this very name.
+            log = Path(file.name)
+    with (
+        pseudo_terminal() as (port, name),
+        started_fly(name, sortie.setup.policy, sortie.scenario, sortie.maneuver, log) as child,
+    ):
+        attendants = [lambda: child.attend(trial)]
+        timing = real_time(trial, port, lambda: unheard() or bool(child.gave_up), attendants)
+        facts = {"memory_mib": child.memory_mib, "log": log and str(log), "ended": child.gave_up}
+    return {**timing.facts(), **{key: value for key, value in facts.items() if value}}
 
 
 def _choosing(trial: Trial, maneuver: str) -> Iterator[None]:

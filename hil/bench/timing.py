@@ -37,15 +37,15 @@ class Timing:
         self._on_time = True
         self._ticks = self._missed = self._late = 0
 
-    def step(self, late_s: float, now_s: float, commanding: bool) -> None:
+    def step(self, late_s: float, now_s: float, asks: bool) -> None:
         """Call this when a step's first bytes are written, or would be."""
         self._lateness.add(late_s)
         self._late += late_s > ON_TIME_S
         # A step that the bench began late was too short to hold against the runtime.
-        self._missed += commanding and self._asked_s is not None and self._on_time
-        self._ticks += commanding
+        self._missed += asks and self._asked_s is not None and self._on_time
+        self._ticks += asks
         self._on_time = late_s <= ON_TIME_S
-        self._asked_s = (self._asked_s or now_s) if commanding else None
+        self._asked_s = (self._asked_s or now_s) if asks else None
 
     def answered(self, now_s: float) -> None:
         if self._asked_s is not None:
