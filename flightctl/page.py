@@ -10,20 +10,33 @@ from plotly.offline import get_plotlyjs
 PALETTE = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#777777"
 BLUE, GREY = PALETTE[0], PALETTE[-1]
 STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; max-width: 1150px; margin: 2em auto; padding: 0 1em }
-h2 { margin-top: 2em }
-td, th { padding: 0.15em 1.5em 0.15em 0; text-align: left }
-.verdict { font-size: 1.25em; padding: 0.5em 1em; border-left: 6px solid }
+body { font: 16px/1.5 system-ui, sans-serif; max-width: 1150px; margin: 2em auto; padding: 0 1em;
+  color: #1c1f23; background: white; overflow-wrap: anywhere }
+h1 { font-size: 1.6em }
+h2 { font-size: 1.25em; margin: 1.6em 0 0 }
+h2 + p { margin: 0.2em 0; color: #555 }
+table { border-collapse: collapse; margin: 0.8em 0; font-variant-numeric: tabular-nums }
+td, th { padding: 0.2em 2em 0.2em 0; text-align: left; border-bottom: 1px solid #e6e6e6 }
+summary { cursor: pointer; color: #0072b2 }
+.verdict { font-size: 1.2em; padding: 0.6em 1em; border-left: 6px solid #777; background: #f3f4f5 }
 .good { border-color: #009e73; background: #e8f6f1 }
 .bad { border-color: #d55e00; background: #fcefe6 }
 """
+# The browser itself keeps the page off the network.
+POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; "
+    "img-src data: blob:"
+)
 
 
-def page(title: str, verdict: str, good: bool, *parts: str) -> str:
+def page(title: str, verdict: str, good: bool | None, *parts: str) -> str:
+    judged = {True: " good", False: " bad", None: ""}[good]
     return (
-        f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
+        '<!doctype html>\n<html lang="en"><meta charset="utf-8">'
+        f'<meta http-equiv="Content-Security-Policy" content="{POLICY}">'
+        f'<meta name="viewport" content="width=device-width"><title>{escape(title)}</title>'
         f"<style>{STYLE}</style><script>{get_plotlyjs()}</script><h1>{escape(title)}</h1>"
-        f'<p class="verdict {"good" if good else "bad"}">{escape(verdict)}</p>'
+        f'<p class="verdict{judged}">{escape(verdict)}</p>'
         f"{''.join(parts)}</html>"
     )
 
@@ -32,6 +45,10 @@ def section(title: str, text: str, *parts: Any) -> str:
     """Each part is a plotly figure, or what another function here made."""
     drawn = (part if isinstance(part, str) else _drawn(part) for part in parts)
     return f"<h2>{escape(title)}</h2><p>{escape(text)}</p>{''.join(drawn)}"
+
+
+def folded(title: str, part: str) -> str:
+    return f"<details><summary>{escape(title)}</summary>{part}</details>"
 
 
 def listing(lines: Iterable[str]) -> str:

@@ -35,3 +35,5 @@ UNITS = {
     **dict.fromkeys(CONTROLS, STICK),
 }
 COLUMNS = tuple(UNITS)
+# With these, which `export` writes, a CSV tells for itself when the sticks flew the aircraft.
+LABELS = ("flight_mode", "flying", "autopilot")

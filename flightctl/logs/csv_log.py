@@ -1,68 +1,76 @@
-"""Reading CSV logs, whose columns the settings may rename and convert."""
+"""The streams of a CSV log, and the mistakes that people make in one."""
 
-from array import array
 from pathlib import Path
 
 import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.logs.columns import COLUMNS, UNITS, Unit
+from flightctl.logs.columns import COLUMNS
+from flightctl.logs.formats.csv import NAME, CsvLog
 from flightctl.logs.plausibility import REMEDY, STICK_LIMIT, doubts
-from flightctl.logs.streams import LATEST_S, Phase, Series, Streams
-from flightctl.logs.table import read_table
-from flightctl.settings import Column, Settings
+from flightctl.logs.streams import LATEST_S, Phase, Series, Streams, phases_of
+from flightctl.logs.suitability import listed
+from flightctl.settings import Settings
 
 GROUPS = {
-    "position": np.s_[1:4],
-    "attitude": np.s_[4:7],
-    "velocity": np.s_[7:10],
-    "body rates": np.s_[10:13],
-    "sticks": np.s_[13:17],
+    "position": COLUMNS[1:4],
+    "attitude": COLUMNS[4:7],
+    "velocity": COLUMNS[7:10],
+    "body rates": COLUMNS[10:13],
+    "sticks": COLUMNS[13:17],
 }
 SHORTEST_STEP_S, LONGEST_STEP_S = 1e-4, 0.5
-MOST_ROWS = 1_000_000
+NAME_IT = "Add each, or give its name and unit under [csv.columns] in the --config file"
 
 
-def read_csv(path: Path, data: bytes, settings: Settings) -> Streams:
-    lines, table = _converted(path, data, settings.csv.columns)
-    timed = np.abs(table[:, 0]) < LATEST_S
-    _check_time(path, lines[timed], table[timed, 0])
-    if (empty := np.isnan(table).all(axis=0)).any():
-        raise InputError(path, f"its column {COLUMNS[empty.argmax()]} is empty", "Log it too")
-    series = [
-        Series(name, table[:, 0], table[:, group]).cleaned() for name, group in GROUPS.items()
-    ]
-    if all(len(one.time_s) > 1 for one in series) and (doubt := next(doubts(series), None)):
-        raise InputError(path, *doubt)
+def csv_streams(log: CsvLog, settings: Settings) -> Streams:
+    time_s = log[NAME]["time_s"]
+    series = [log.series(NAME, *keys).cleaned()._replace(name=n) for n, keys in GROUPS.items()]
+    refusal = None
+    try:
+        _check(log, series)
+    except InputError as error:
+        refusal = error
     position, angles, velocity, rates, sticks = series
     valid = np.abs(sticks.values) <= STICK_LIMIT
-    start_s, end_s = table[timed, 0][[0, -1]].round(6)
+    px4 = "px4" in log[NAME].get("autopilot", [settings.csv.autopilot])
     return Streams(
         position_ned_m=position,
         angles_rad=angles,
         velocity_ned_mps=velocity,
         rates_body_radps=rates,
         sticks=sticks._replace(values=np.where(valid, sticks.values, np.nan)),
-        phases=[Phase(start_s, end_s, settings.csv.mode.upper(), flying=True)],
-        autopilot=settings.csv.autopilot,
+        phases=_phases(log, time_s[np.abs(time_s) < LATEST_S].round(6), settings),
+        autopilot="px4" if px4 else "ardupilot",
+        refusal=refusal,
     )
 
 
-def _converted(path: Path, data: bytes, mapping: dict[str, Column]) -> tuple[Array, Array]:
-    """The line number of each row, and the rows in our columns and units."""
-    if max(data.count(b"\n"), data.count(b"\r")) > MOST_ROWS:
-        raise InputError(path, f"it has over {MOST_ROWS:,} lines", "Give a shorter log")
-    columns = {key: mapping.get(key, Column()) for key in COLUMNS}
-    cells = array("d")
-    for line, numbers in read_table(path, data, [c.name or key for key, c in columns.items()]):
-        cells.extend([line, *numbers])
-    rows = np.frombuffer(cells).reshape(-1, 1 + len(COLUMNS))
-    for values, (key, column) in zip(rows.T[1:], columns.items(), strict=True):
-        size, zero = UNITS[key].get(column.unit, Unit(1))
-        with np.errstate(over="ignore"):  # An absurd value is dropped later.
-            values[:] = (values - zero) * size * column.scale + column.offset
-    return rows[:, 0], rows[:, 1:]
+def _phases(log: CsvLog, timed_s: Array, settings: Settings) -> list[Phase]:
+    table = log[NAME]
+    if not len(timed_s):
+        return []
+    if "flight_mode" not in table:
+        return [Phase(timed_s[0], timed_s[-1], settings.csv.mode.upper(), flying=True)]
+    names, numbers = np.unique(table["flight_mode"], return_inverse=True)
+    modes, flying = (
+        Series(NAME, table["time_s"], values[:, None].astype(float))
+        for values in (numbers, table["flying"] == "1")
+    )
+    return [p for p in phases_of(modes, flying, names.tolist().__getitem__, timed_s[-1]) if p.mode]
+
+
+def _check(log: CsvLog, series: list[Series]) -> None:
+    path, table = log.path, log[NAME]
+    if log.missing:
+        raise InputError(path, f"it has no column {listed(log.missing, 'or')}", NAME_IT)
+    timed = np.abs(table["time_s"]) < LATEST_S
+    _check_time(path, log.lines[timed], table["time_s"][timed])
+    if empty := [name for name in COLUMNS if np.isnan(table[name]).all()]:
+        raise InputError(path, f"its column {empty[0]} is empty", "Log it too")
+    if all(len(one.time_s) > 1 for one in series) and (doubt := next(doubts(series), None)):
+        raise InputError(path, *doubt)
 
 
 def _check_time(path: Path, lines: Array, time_s: Array) -> None:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from flightctl.arrays import Array, Mask
 from flightctl.errors import InputError
@@ -51,6 +50,8 @@ class Flight:
 
 def stretches_of(path: Path, streams: Streams) -> tuple[str, list[Stretch]]:
     """The flight mode, and all that was flown in it."""
+    if streams.refusal:
+        raise streams.refusal
     series = [one.cleaned() for one in streams.series]
     phases = usable_phases(path, streams, series)
     if sum(phase.end_s - phase.start_s for phase in phases) > LONGEST_FLIGHT_S:
@@ -93,6 +94,8 @@ def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:
     A landing detector is late, and some logs have none. A calm hover is as still as a rest, so a
     rest is known by its collective, which is far from the one that carries the aircraft.
     """
+    from scipy.ndimage import uniform_filter1d  # Slow to load, and only learning comes here.
+
     rows = stretch.rows
     # A turning rotor shakes the gyros on the ground too.
     motion = uniform_filter1d(rows[:, VELOCITY.start : RATES.stop], RATE_HZ // 2, axis=0)

@@ -3,22 +3,29 @@
 import hashlib
 import math
 import re
-from collections.abc import Callable
 from pathlib import Path
 
 from flightctl.errors import InputError
 from flightctl.files import read_bytes
 from flightctl.link.ardupilot import calibration_names
-from flightctl.logs import records, ulog
-from flightctl.logs.csv_log import read_csv
-from flightctl.logs.dataflash import read_binary_dataflash, read_text_dataflash
+from flightctl.link.framer import scan
+from flightctl.link.px4 import STICK_SHAPING
+from flightctl.logs.csv_log import csv_streams
+from flightctl.logs.dataflash import dataflash_streams
 from flightctl.logs.flight import Flight, stretches_of
+from flightctl.logs.formats import dataflash, ulog
+from flightctl.logs.formats.csv import CsvLog
+from flightctl.logs.formats.log import Log
+from flightctl.logs.formats.recording import Recording
+from flightctl.logs.formats.tlog import Tlog
+from flightctl.logs.recording import TUNNEL, is_record
 from flightctl.logs.streams import Streams
 from flightctl.logs.suitability import GIVE_A_LOG
-from flightctl.logs.tlog import read_tlog
+from flightctl.logs.tlog import NOT_A_TLOG, tlog_streams
+from flightctl.logs.ulog import ulog_streams
 from flightctl.settings import Settings
 
-LIMIT_MIB = 256
+LIMIT_MIB = 512
 HEAD = 2**16
 WRONG_FILES = (
     (rb"QGC WPL", "a mission's waypoints, which hold no recorded motion", GIVE_A_LOG),
@@ -30,30 +37,53 @@ WRONG_FILES = (
 )
 
 
+def read_log(path: Path, settings: Settings) -> Log:
+    return log_in(read_bytes(path, "flight log", LIMIT_MIB), path, settings)
+
+
 def read_flight(path: Path, settings: Settings) -> Flight:
     return flight_in(read_bytes(path, "flight log", LIMIT_MIB), path, settings)
 
 
 def flight_in(data: bytes, path: Path, settings: Settings) -> Flight:
-    streams = _reader(path, data[:HEAD])(path, data, settings)
+    streams = streams_of(log_in(data, path, settings), settings)
     mode, stretches = stretches_of(path, streams)
-    names = calibration_names(settings.channels.sticks)
+    px4 = streams.autopilot == "px4"
+    names = STICK_SHAPING if px4 else calibration_names(settings.channels.sticks)
     known = {name: value for name, value in streams.parameters.items() if math.isfinite(value)}
     calibration = {name: known[name] for name in names if name in known}
     sha256 = hashlib.sha256(data).hexdigest()
     return Flight(path.name, sha256, mode, calibration, stretches, streams.autopilot)
 
 
-def _reader(path: Path, head: bytes) -> Callable[[Path, bytes, Settings], Streams]:
+def streams_of(log: Log, settings: Settings) -> Streams:
+    if isinstance(log, Tlog):
+        return tlog_streams(log, settings)
+    if isinstance(log, dataflash.DataFlash):
+        return dataflash_streams(log, settings)
+    if isinstance(log, ulog.Ulog):
+        return ulog_streams(log)
+    assert isinstance(log, CsvLog)
+    return csv_streams(log, settings)
+
+
+def log_in(data: bytes, path: Path, settings: Settings) -> Log:
+    head = data[:HEAD]
     for start, kind, remedy in WRONG_FILES:
         if re.match(start, head, re.S):
             raise InputError(path, f"this is {kind}", remedy)
     if head.startswith(ulog.MAGIC):
-        return ulog.read_ulog
+        return ulog.Ulog(path, data)
     # No record is longer than 255 bytes, so the magic abounds even where the start is damaged.
-    if head.startswith(records.MAGIC) or head.count(records.MAGIC) > HEAD // 256:
-        return read_binary_dataflash
-    if records.TEXT_FORMAT.search(b"\n" + head):
-        return read_text_dataflash
+    if head.startswith(dataflash.MAGIC) or head.count(dataflash.MAGIC) > HEAD // 256:
+        return dataflash.BinaryDataFlash(path, data)
+    if dataflash.TEXT_FORMAT.search(head):
+        return dataflash.TextDataFlash(path, data)
     # Each time in a tlog starts with a zero byte, which text holds only as a block of damage.
-    return read_tlog if re.search(rb"[^\0]\0[^\0]", head) or head[:1] == b"\0" else read_csv
+    if not re.search(rb"[^\0]\0[^\0]", head) and head[:1] != b"\0":
+        return CsvLog(path, data, settings.csv.columns)
+    if records := [*filter(is_record, scan(data[: 4 * HEAD], {TUNNEL}, whole=True)[0])]:
+        return Recording(path, data, settings.autopilot_system, records)
+    if not (log := Tlog(path, data, settings.autopilot_system)):
+        raise InputError(path, NOT_A_TLOG, GIVE_A_LOG)
+    return log

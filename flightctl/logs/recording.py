@@ -2,7 +2,8 @@
 
 Our own records are TUNNEL messages, which other readers pass over. The file opens with the policy,
 settings and path, compressed and in pieces. Then each call of the core is one record, followed
-by the frames that the call received, those that it sent, and a record for each of its events.
+by the frames that the call received, those that it sent, a record for each of its events,
+and one of where the policy steered.
 """
 
 import functools
@@ -11,6 +12,7 @@ import os
 import platform
 import struct
 import zlib
+from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -20,32 +22,41 @@ from fastcrc.crc16 import mcrf4xx
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.link.framer import V2, Frame, scan
+from flightctl.link.framer import V2, V2_HEADER, Frame, scan
 from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 
 VERSION = 2
 RECORDER_COMPONENT = mavlink.MAV_COMP_ID_ONBOARD_COMPUTER2
-HEADER_PIECE, CALL, EVENT = (
-    0xF1C0,
-    0xF1C1,
-    0xF1C2,
-)  # TUNNEL's types from 32768 up are for local use.
+# TUNNEL's types from 32768 up are free for local use.
+HEADER_PIECE, CALL, EVENT, TRACE = KINDS = range(0xF1C0, 0xF1C4)
 PIECE_BYTES = 128
 # Received, sent, time, signals and number, where version 1 ends; then busy time, rescue and events.
-CALL_LAYOUT = struct.Struct("<IIdBIf?B")  # The pulses follow, as 16-bit numbers.
+CALL_LAYOUT = struct.Struct("<IIdBIf?B")
+PULSES = struct.Struct("<4h")  # These follow, if the policy asked for any.
+KIND_AT, CALL_KIND = slice(V2_HEADER, V2_HEADER + 2), CALL.to_bytes(2, "little")
+LONGEST_HEADER = 2**24
+EVENTS = {event.name.encode(): event for event in Event}
+SIGNALS = [*map(Signal, range(256))]
 TUNNEL = mavlink.MAVLINK_MSG_ID_TUNNEL
 TUNNEL_START = struct.Struct("<BxxBBBHxHxxB")  # From the frame's length to that of our data.
 TUNNEL_SEED = bytes([mavlink.MAVLink_tunnel_message.crc_extra])
 CORE_PACKAGES = "control", "link", "model", "navigation", "paths", "runtime", "safety"
 
 
-class Header(msgspec.Struct, frozen=True):
+class Versioned(msgspec.Struct, frozen=True):
     version: int
+
+
+class Header(Versioned, frozen=True):
     setup: Setup
     core: str = ""  # The `core_digest` of the code that flew.
     processor: str = ""
+
+
+class NewerError(Exception):
+    pass
 
 
 class Entry(NamedTuple):
@@ -66,7 +77,7 @@ def core_digest() -> str:
 def stamped(frames: Iterable[bytes], unix_s: float) -> bytes:
     """Frames as a tlog holds them."""
     stamp = round(unix_s * 1e6).to_bytes(8, "big")
-    return b"".join(stamp + frame for frame in frames)
+    return stamp.join([b"", *frames])
 
 
 def create_log(path: Path) -> BinaryIO:
@@ -101,14 +112,17 @@ class Recorder:
     def encode(self, entries: Iterable[Entry]) -> bytes:
         """The next part of the log."""
         parts, self._unwritten = [self._unwritten], b""
-        for number, (now_s, signals, received, sent, events, pulses_us), busy_s, rescue in entries:
+        for number, call, busy_s, rescue in entries:
+            now_s, signals, received, sent, events, pulses_us, trace = call
             record = CALL_LAYOUT.pack(
                 len(received), len(sent), now_s, signals, number, busy_s, rescue, len(events)
             )
-            frames = [self._record(CALL, record + struct.pack(f"<{len(pulses_us)}h", *pulses_us))]
+            frames = [self._record(CALL, record + PULSES.pack(*pulses_us) if pulses_us else record)]
             frames += [frame.data for frame in received]
             frames += sent
             frames += [self._record(EVENT, event.name.encode()) for event in events]
+            if trace:
+                frames.append(self._record(TRACE, array("f", trace).tobytes()))
             parts.append(stamped(frames, self._start_unix_s + now_s))
         return b"".join(parts)
 
@@ -127,25 +141,44 @@ class Recorder:
 
 def read_recording(data: bytes) -> tuple[Header, list[Call]]:
     """The header and calls of an undamaged log."""
-    frames = iter(scan(data, whole=True)[0])
-    records = _records(frames)
-    pieces, calls = [], []
-    for kind, record in records:
-        if kind == HEADER_PIECE:
-            pieces.append(record)
-        elif kind == CALL:
-            padded = record.ljust(CALL_LAYOUT.size, b"\0")
-            received, sent, now_s, signals, *_, events = CALL_LAYOUT.unpack_from(padded)
-            given = list(itertools.islice(frames, received))
-            answered = [frame.data for frame in itertools.islice(frames, sent)]
-            told = [Event[name.decode()] for _, name in itertools.islice(records, events)]
-            pulses_us = tuple(memoryview(padded[CALL_LAYOUT.size :]).cast("h"))
-            calls.append(Call(now_s, Signal(signals), given, answered, told, pulses_us))
-    return msgspec.json.decode(zlib.decompress(b"".join(pieces)), type=Header), calls
+    frames = scan(data, whole=True)[0]
+    return header_of(frames), [entry.call for entry in entries_of(iter(frames))]
 
 
-def _records(frames: Iterator[Frame]) -> Iterator[tuple[int, bytes]]:
+def is_record(frame: Frame) -> bool:
+    ours = frame.message_id == TUNNEL and frame.component == RECORDER_COMPONENT
+    return ours and _opened(frame)[0] in KINDS
+
+
+def header_of(frames: Iterable[Frame]) -> Header:
+    records = map(_opened, filter(is_record, frames))
+    pieces = itertools.takewhile(lambda record: record[0] == HEADER_PIECE, records)
+    text = zlib.decompressobj().decompress(b"".join(piece for _, piece in pieces), LONGEST_HEADER)
+    if (version := msgspec.json.decode(text, type=Versioned).version) > VERSION:
+        raise NewerError(f"it has format version {version}, and needs a newer flightctl")
+    return msgspec.json.decode(text, type=Header)
+
+
+def entries_of(frames: Iterator[Frame]) -> Iterator[Entry]:
+    """The whole ones, from frames of which none is missing. The traces are passed over."""
+    take, size = itertools.islice, CALL_LAYOUT.size
     for frame in frames:
-        if frame.message_id == mavlink.MAVLINK_MSG_ID_TUNNEL:
-            message = frame.decode()
-            yield message.payload_type, bytes(message.payload[: message.payload_length])
+        if frame.message_id != TUNNEL or frame.data[KIND_AT] != CALL_KIND:
+            continue
+        record = _opened(frame)[1].ljust(size, b"\0")
+        given, sent, now_s, signals, number, busy_s, rescue, told = CALL_LAYOUT.unpack_from(record)
+        received = list(take(frames, given))
+        answers = [frame.data for frame in take(frames, sent)]
+        names = [_opened(frame)[1] for frame in take(frames, told)] if told else []
+        if len(received) + len(answers) + len(names) < given + sent + told:
+            return
+        events = [EVENTS[name] for name in names if name in EVENTS] if told else []
+        pulses_us = PULSES.unpack_from(record, size) if len(record) >= size + PULSES.size else ()
+        call = Call(now_s, SIGNALS[signals], received, answers, events, pulses_us)
+        yield Entry(number, call, busy_s, rescue)
+
+
+def _opened(frame: Frame) -> tuple[int, bytes]:
+    """The kind and the data of a TUNNEL frame."""
+    payload = frame.payload.ljust(5 + PIECE_BYTES, b"\0")
+    return payload[0] | payload[1] << 8, payload[5 : 5 + payload[4]]

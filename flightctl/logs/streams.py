@@ -1,5 +1,6 @@
 """What every reader makes of its format: timed series, at the rates that they were logged."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -8,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flightctl.arrays import Array
+from flightctl.errors import InputError
 
 # Anything larger is damage, and would overflow the arithmetic that follows.
 LARGEST_VALUE, LATEST_S = 1e8, 1e11
@@ -18,9 +20,9 @@ class Series(NamedTuple):
     time_s: Array
     values: Array  # One row for each time.
 
-    def cleaned(self) -> "Series":
+    def cleaned(self, largest: float = LARGEST_VALUE) -> "Series":
         """Only the sound samples, in order of time and one for each microsecond."""
-        sound = (np.abs(self.values) < LARGEST_VALUE).all(axis=1) & (np.abs(self.time_s) < LATEST_S)
+        sound = (np.abs(self.values) < largest).all(axis=1) & (np.abs(self.time_s) < LATEST_S)
         time_s, first = np.unique(self.time_s[sound].round(6), return_index=True)
         return Series(self.name, time_s, self.values[sound][first])
 
@@ -35,6 +37,9 @@ class Series(NamedTuple):
     def held_at(self, time_s: Array) -> Array:
         """The latest values at other times; before the first sample, its own."""
         return self.values[np.maximum(self.time_s.searchsorted(time_s, "right") - 1, 0)]
+
+    def columns(self, *places: int) -> "Series":
+        return self._replace(values=self.values[:, places])
 
     def integral(self) -> "Series":
         areas = np.diff(self.time_s)[:, None] * (self.values[1:] + self.values[:-1]) / 2
@@ -74,12 +79,33 @@ class Streams:
     objections: Sequence[Objection] = ()  # Those that only the format's reader can see.
     rate_remedy: str = "Log the state and the sticks at 50 Hz"
     autopilot: str = "ardupilot"  # Or "px4".
+    only_mode: str = ""  # If the sticks are fast enough in just one.
+    refusal: InputError | None = None  # What rules out learning, whatever else holds.
 
     @property
     def series(self) -> tuple[Series, ...]:
         """In the order of a flight's columns."""
         state = self.position_ned_m, self.angles_rad, self.velocity_ned_mps, self.rates_body_radps
         return *state, self.sticks
+
+
+def wrapped_rad(angles_rad: Array) -> Array:
+    return angles_rad - math.tau * np.rint(angles_rad / math.tau)
+
+
+def angles_in(quaternions: Series) -> Series:
+    """Roll, pitch and yaw, for those that have unit length."""
+    name, time_s, values = quaternions.cleaned()
+    unit = np.abs(np.linalg.norm(values, axis=1) - 1) < 0.01
+    return Series(name, time_s[unit], angles_of_rows(values[unit]))
+
+
+def angles_of_rows(quaternions: Array) -> Array:
+    w, x, y, z = quaternions.T
+    down = 2 * (x * z - w * y), 2 * (y * z + w * x), w * w - x * x - y * y + z * z
+    roll, pitch = np.arctan2(down[1], down[2]), np.arctan2(-down[0], np.hypot(down[1], down[2]))
+    yaw = np.arctan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z)
+    return np.column_stack([roll, pitch, yaw])
 
 
 def phases_of(

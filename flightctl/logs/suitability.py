@@ -17,7 +17,8 @@ BY_STICKS = [mode.name for mode in STICK_MODES]
 
 def usable_phases(path: Path, streams: Streams, series: list[Series]) -> list[Phase]:
     """The flying phases of the stick mode that was flown longest."""
-    modes = _modes_flown(streams.phases)
+    only = streams.only_mode
+    modes = [mode for mode in _modes_flown(streams.phases) if mode == only or not only]
     mode = next((mode for mode in modes if mode in BY_STICKS), None)
     phases = [phase for phase in streams.phases if phase.flying and phase.mode == mode]
     objections = [

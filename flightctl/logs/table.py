@@ -7,22 +7,33 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from flightctl.errors import InputError
-from flightctl.logs.suitability import listed
 
 DELIMITERS = ",;\t| "
 HEADER_WITHIN_LINES, LONGEST_HEADER = 100, 100_000
 DAMAGE_REMEDY = "Correct or delete that line"
 
 
-def read_table(path: Path, data: bytes, names: Sequence[str]) -> Iterator[tuple[int, list[float]]]:
-    """Each row's line number, and its numbers in the order of `names`. An empty cell is NaN."""
-    # Numbers are ASCII, so a title or a remark in another encoding does no harm.
-    text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace")
-    skipped, delimiter, header = _find_header(path, list(islice(text, HEADER_WITHIN_LINES)), names)
-    places = _places(path, header, names)
-    text.seek(0)
+class Layout(NamedTuple):
+    header_line: int
+    delimiter: str
+    header: list[str]
+
+    def has(self, name: str) -> bool:
+        return _key(name) in self.header
+
+
+def read_table(
+    path: Path, data: bytes, layout: Layout, names: Sequence[str], labels: Sequence[str]
+) -> Iterator[tuple[int, list[float] | None, tuple[str, ...]]]:
+    """Each row's line number, its numbers in the order of `names`, and its texts by `labels`.
+
+    An empty cell is NaN. If the file was cut off in its last row, that has None for numbers.
+    """
+    text, (skipped, delimiter, header) = _text(data), layout
+    places, label_places = _places(path, header, names), _places(path, header, labels)
     reader = csv.reader(islice(text, skipped, None), delimiter=delimiter, skipinitialspace=True)
     marks: dict[str, int] = {}  # The first line with each decimal mark.
     try:
@@ -31,11 +42,13 @@ def read_table(path: Path, data: bytes, names: Sequence[str]) -> Iterator[tuple[
             if not any(map(str.strip, cells)) or cells[0].startswith("#"):
                 continue
             if len(cells) < len(header) and not any(map(str.strip, text)):
-                return  # The file was cut off in its last row.
+                yield line, None, ()
+                return
             _check_width(path, line, cells, len(header))
             wanted = [cells[place] for place in places]
             _check_marks(path, line, "".join(wanted), marks)
-            yield line, _numbers(path, line, wanted, names)
+            texts = tuple(cells[place].strip()[:32] for place in label_places)
+            yield line, _numbers(path, line, wanted, names), texts
     except csv.Error as error:
         cause = f"line {skipped + reader.line_num} is not CSV ({error})"
         raise InputError(path, cause, DAMAGE_REMEDY) from None
@@ -46,12 +59,17 @@ def _key(name: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", name.casefold()))
 
 
-def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[int, str, list[str]]:
+def _text(data: bytes) -> io.TextIOWrapper:
+    """Numbers are ASCII, so a title or a remark in another encoding does no harm."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace")
+
+
+def find_layout(path: Path, data: bytes, names: Sequence[str]) -> Layout:
     """The line and the delimiter that show most of the names, and that line's cells."""
     keys = set(map(_key, names))
     candidates = [
         (number, delimiter, list(map(_key, cells)))
-        for number, line in enumerate(lines, 1)
+        for number, line in enumerate(islice(_text(data), HEADER_WITHIN_LINES), 1)
         for delimiter in DELIMITERS
         for cells in csv.reader([line[:LONGEST_HEADER]], delimiter=delimiter, skipinitialspace=True)
     ]
@@ -63,13 +81,10 @@ def _find_header(path: Path, lines: list[str], names: Sequence[str]) -> tuple[in
         raise InputError(path, cause, f"{remedy} in the --config file")
     while not header[-1]:
         header.pop()
-    return number, delimiter, header
+    return Layout(number, delimiter, header)
 
 
 def _places(path: Path, header: list[str], names: Sequence[str]) -> list[int]:
-    if missing := [name for name in names if _key(name) not in header]:
-        remedy = "Add each, or give its name and unit under [csv.columns] in the --config file"
-        raise InputError(path, f"it has no column {listed(missing, 'or')}", remedy)
     if twice := [name for name in names if header.count(_key(name)) > 1]:
         raise InputError(path, f"it has several columns named {twice[0]}", "Rename all but one")
     return [header.index(_key(name)) for name in names]

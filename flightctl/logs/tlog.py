@@ -1,64 +1,79 @@
-"""Reading telemetry logs, in MAVLink 1 or 2.
+"""The streams of a telemetry log, on the autopilot's own clock."""
 
-The file's own times come from a wall clock and are ignored: the framer passes over them as noise.
-"""
-
-from collections import Counter
-from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
-from flightctl.link.framer import Frame, scan
-from flightctl.link.messages import AUTOPILOT_COMPONENT
-from flightctl.logs.streams import Objection, Phase, Series, Streams
+from flightctl.logs.formats.tlog import Tlog
+from flightctl.logs.streams import Objection, Phase, Series, Streams, angles_in
 from flightctl.logs.suitability import GIVE_A_LOG, refusal
-from flightctl.logs.vehicles import other_by_type
+from flightctl.logs.vehicles import mode_name_of, other_by_type
+from flightctl.maths import rotation_of, to_world
 from flightctl.settings import Settings
 
-HEARTBEAT, PARAM_VALUE = mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_PARAM_VALUE
-WANTED = {*ardupilot.STREAMS, HEARTBEAT, PARAM_VALUE}
 LONGEST_HEARTBEAT_GAP_S = 3.5
-REBOOT_GAP_S = 10.0
 RATE_REMEDY = "Log the flight with `flightctl record`, which asks for each at 50 Hz, and with GPS"
 FROM_PX4 = Objection("this tlog is from PX4", "Give the .ulg from the autopilot's card")
+NOT_A_TLOG = "this is not a telemetry log: it holds no MAVLink from an autopilot"
 
 
 def read_tlog(path: Path, data: bytes, settings: Settings) -> Streams:
-    frames = _autopilot_frames(path, data, settings.autopilot_system)
-    ids = np.array([frame.message_id for frame in frames])
-    time_s = _times_s(frames, np.isin(ids, ardupilot.STREAMS))
+    return tlog_streams(Tlog(path, data, settings.autopilot_system), settings)
 
-    def series(message_id: int, *fields: str) -> Series:
-        message, rows = mavlink.mavlink_map[message_id], np.flatnonzero(ids == message_id)
-        table = _table(message, [frames[row] for row in rows])
-        with np.errstate(invalid="ignore"):  # A logged NaN is dropped later.
-            values = np.column_stack([table[name] for name in fields]).astype(float)
-        return Series(message.msgname, time_s[rows], values)
 
-    attitude, position, channels = ardupilot.STREAMS
-    pulses = series(channels, *(f"chan{channel}_raw" for channel in settings.channels.sticks))
-    beats = [(time_s[row], frames[row].decode()) for row in np.flatnonzero(ids == HEARTBEAT)]
-    other_vehicle = other_by_type(beats[0][1].type) if beats else ""
-    if any(beat.autopilot == mavlink.MAV_AUTOPILOT_PX4 for _, beat in beats):
-        raise refusal(path, other_vehicle, [FROM_PX4])
-    values = (frames[row].decode() for row in np.flatnonzero(ids == PARAM_VALUE))
-    return Streams(
-        position_ned_m=series(position, "x", "y", "z"),
-        angles_rad=series(attitude, "roll", "pitch", "yaw"),
-        velocity_ned_mps=series(position, "vx", "vy", "vz"),
-        rates_body_radps=series(attitude, "rollspeed", "pitchspeed", "yawspeed"),
+def tlog_streams(log: Tlog, settings: Settings) -> Streams:
+    attitude = log.series("ATTITUDE", "roll", "pitch", "yaw", "rollspeed", "pitchspeed", "yawspeed")
+    position = log.series("LOCAL_POSITION_NED", "x", "y", "z", "vx", "vy", "vz")
+    pulses = log.series("RC_CHANNELS", *(f"chan{one}_raw" for one in settings.channels.sticks))
+    beats = log.series(
+        "HEARTBEAT", "type", "autopilot", "base_mode", "custom_mode", "system_status"
+    )
+    other_vehicle = other_by_type(int(beats.values[0, 0])) if len(beats.time_s) else ""
+    px4 = mavlink.MAV_AUTOPILOT_PX4 in beats.values[:, 1]
+    refused = refusal(log.path, other_vehicle, [FROM_PX4]) if px4 else None
+    if all("@" in name for name in log):
+        refused = InputError(log.path, NOT_A_TLOG, GIVE_A_LOG)
+    values = log.get("PARAM_VALUE", {})
+    pairs = (values[field].tolist() for field in ("param_id", "param_value") if values)
+    streams = Streams(
+        position_ned_m=position.columns(0, 1, 2),
+        angles_rad=attitude.columns(0, 1, 2),
+        velocity_ned_mps=position.columns(3, 4, 5),
+        rates_body_radps=attitude.columns(3, 4, 5),
         sticks=pulses._replace(values=sticks_of(pulses.values)),
-        phases=_phases(beats, np.max(time_s)),
-        parameters={value.param_id: value.param_value for value in values},
+        phases=_phases(beats, log.time_s.max(initial=-np.inf)),
+        parameters=dict(zip(*pairs, strict=True)),
         other_vehicle=other_vehicle,
         rate_remedy=RATE_REMEDY,
+        autopilot="px4" if px4 else "ardupilot",
+        refusal=refused,
+    )
+    return _of_px4(log, streams) if px4 and "ODOMETRY" in log else streams
+
+
+def _of_px4(log: Tlog, streams: Streams) -> Streams:
+    """What `fly` asks of it. Its velocity may be in the body's axes."""
+    table = log["ODOMETRY"]
+    quaternions = Series("ODOMETRY", table["time_s"], table["q"].astype(float))
+    velocity = log.series("ODOMETRY", "vx", "vy", "vz")
+    body = table["child_frame_id"] == mavlink.MAV_FRAME_BODY_FRD
+    rotation = rotation_of(tuple(quaternions.values[body].T))
+    velocity.values[body] = np.transpose(to_world(rotation, tuple(velocity.values[body].T)))
+    sticks = log.series("MANUAL_CONTROL", "y", "x", "z", "r")
+    return replace(
+        streams,
+        position_ned_m=log.series("ODOMETRY", "x", "y", "z"),
+        angles_rad=angles_in(quaternions),
+        velocity_ned_mps=velocity,
+        rates_body_radps=log.series("ODOMETRY", "rollspeed", "pitchspeed", "yawspeed"),
+        sticks=sticks._replace(values=(sticks.values - (0, 0, 500, 0)) / (1000, 1000, 500, 1000)),
     )
 
 
@@ -68,47 +83,16 @@ def sticks_of(pulses_us: Array) -> Array:
     return np.where(valid, (pulses_us - ardupilot.CENTRE_US) / ardupilot.UNIT_US, np.nan)
 
 
-def _autopilot_frames(path: Path, data: bytes, system: int) -> list[Frame]:
-    frames, _ = scan(data, WANTED, whole=True)
-    senders = Counter(frame.system for frame in frames if frame.component == AUTOPILOT_COMPONENT)
-    if not senders:
-        cause = "this is not a telemetry log: it holds no MAVLink from an autopilot"
-        raise InputError(path, cause, GIVE_A_LOG)
-    if system not in senders:
-        if len(senders) > 1:
-            cause = f"it holds the systems {sorted(senders)}, but not {system}"
-            raise InputError(path, cause, "Set autopilot_system in the --config file")
-        (system,) = senders
-    return [f for f in frames if (f.system, f.component) == (system, AUTOPILOT_COMPONENT)]
+@cache
+def _status(*fields: int) -> tuple[str, bool]:
+    beat = mavlink.MAVLink_heartbeat_message(*fields, 3)
+    return mode_name_of(beat), ardupilot.is_flying(beat)
 
 
-def _table(message: type[mavlink.MAVLink_message], frames: Sequence[Frame]) -> NDArray[np.void]:
-    """All payloads of one message without array fields, decoded at once."""
-    layout = message.unpacker
-    codes = (f"<{code}" for code in layout.format[1:])
-    rows = b"".join(frame.payload[: layout.size].ljust(layout.size, b"\0") for frame in frames)
-    return np.frombuffer(rows, np.dtype(list(zip(message.ordered_fieldnames, codes, strict=True))))
-
-
-def _times_s(frames: list[Frame], stamped: NDArray[np.bool_]) -> Array:
-    """The sender's time of each frame, running on through a wrap and leaving a gap at a reboot."""
-    rows = np.flatnonzero(stamped)
-    if not len(rows):
-        return np.zeros(len(frames))
-    stamps_ms = np.array([int.from_bytes(frames[row].payload[:4], "little") for row in rows])
-    steps_s = ((np.diff(stamps_ms) + 2**31) % 2**32 - 2**31) / 1000
-    steps_s[steps_s < -1.0] = REBOOT_GAP_S
-    time_s = stamps_ms[0] / 1000 + np.concatenate([[0.0], np.cumsum(steps_s)])
-    # A frame without a stamp takes that of the one before it.
-    latest: Array = time_s.round(3)[np.maximum(np.cumsum(stamped) - 1, 0)]
-    return latest
-
-
-def _phases(
-    beats: list[tuple[float, mavlink.MAVLink_heartbeat_message]], end_s: float
-) -> list[Phase]:
+def _phases(beats: Series, end_s: float) -> list[Phase]:
     """Only between two heartbeats that agree is the mode known, and just after the last one."""
-    marks = [(t, (ardupilot.mode_name(b.custom_mode), ardupilot.is_flying(b))) for t, b in beats]
+    statuses = (_status(*fields) for fields in beats.values.astype(int).tolist())
+    marks = list(zip(beats.time_s.tolist(), statuses, strict=True))
     marks += [(min(end_s, time_s + 1.0), status) for time_s, status in marks[-1:]]
     spans = [
         (start_s, stop_s, status if status == later and known else None)

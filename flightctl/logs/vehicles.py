@@ -1,6 +1,11 @@
 """Telling a helicopter's log from that of another vehicle."""
 
+from collections.abc import Callable
+
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.link import px4
+from flightctl.link.ardupilot import mode_name
 
 HELICOPTERS = mavlink.MAV_TYPE_HELICOPTER, mavlink.MAV_TYPE_COAXIAL
 OTHERS = {
@@ -31,6 +36,29 @@ def other_by_type(mav_type: int) -> str:
     if mav_type in (*HELICOPTERS, mavlink.MAV_TYPE_GENERIC):
         return ""
     return OTHERS.get(mav_type, f"a vehicle of MAV_TYPE {mav_type}")
+
+
+def mode_name_of(heartbeat: mavlink.MAVLink_heartbeat_message) -> str:
+    if heartbeat.autopilot == mavlink.MAV_AUTOPILOT_PX4:
+        return px4.mode_name(heartbeat.custom_mode).replace("STABILIZED", "STABILIZE")
+    if not other_by_type(heartbeat.type):
+        return mode_name(heartbeat.custom_mode)
+    from pymavlink import mavutil  # It loads a second dialect, which takes a while.
+
+    return str(mavutil.mode_string_v10(heartbeat))
+
+
+def mode_names(other_vehicle: str) -> Callable[[int], str]:
+    """Of ArduPilot's firmware for a vehicle that `other_by_firmware` named."""
+    kinds = (kind for kind, words in OTHERS.items() if words in other_vehicle)
+    kind = next(kinds, mavlink.MAV_TYPE_HELICOPTER)
+    autopilot, custom = (
+        mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
+        mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED,
+    )
+    return lambda number: mode_name_of(
+        mavlink.MAVLink_heartbeat_message(kind, autopilot, custom, number, 0, 3)
+    )
 
 
 def other_by_firmware(firmware: str, parameters: dict[str, float]) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 from flightctl.arrays import Mask
 from flightctl.errors import InputError
 from flightctl.logs.flight import SHORTEST_STRETCH_S, Flight, Stretch, runs_of
+from flightctl.logs.formats.tlog import REBOOT_GAP_S
 from flightctl.logs.streams import Series
 from flightctl.navigation.channel import Tally
 from flightctl.navigation.estimate import Health
@@ -22,7 +23,6 @@ from flightctl.paths.geodesy import Site
 from flightctl.settings import Settings
 from flightctl.state import LONGEST_BRIDGE_MS, STEP_S, row_of
 
-REBOOT_GAP_S = 10.0
 LOG_THEM = "Give a log with RAW_IMU and GPS_RAW_INT, or the .bin or .ulg from the autopilot's card"
 
 

@@ -1,22 +1,19 @@
 """A log's raw sensors as readings, in the order in which they were logged."""
 
-import io
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from functools import partial
 from heapq import merge
 from pathlib import Path
 
 import numpy as np
-from pyulog import ULog
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.files import read_bytes
-from flightctl.link.framer import scan
-from flightctl.link.messages import AUTOPILOT_COMPONENT
-from flightctl.logs import dataflash, read, tlog, ulog
-from flightctl.logs.records import Records, binary_records, text_records
+from flightctl.logs.formats.dataflash import DataFlash
+from flightctl.logs.formats.log import Log
+from flightctl.logs.formats.tlog import Tlog
+from flightctl.logs.formats.ulog import Ulog
+from flightctl.logs.read import read_log
 from flightctl.logs.streams import Series
 from flightctl.navigation.decoder import MESSAGES, Decoder
 from flightctl.navigation.readings import Fix, Sample, velocity_of
@@ -24,45 +21,27 @@ from flightctl.paths.geodesy import Site
 from flightctl.settings import Settings
 from flightctl.state import STEP_S
 
-Tables = Mapping[str, Records]
 Readings = Iterator[Sample | Fix]
-RECORDS = {"IMU", "MAG", "BARO", "GPS", "GPA"}
+LARGEST = 1e10  # Above a longitude in 1e-7 degrees.
 IMU, MAGNETOMETER, AIR = "sensor_combined", "vehicle_magnetometer", "vehicle_air_data"
 RECEIVERS = "vehicle_gps_position", "sensor_gps"
 
 
 def read_readings(path: Path, settings: Settings) -> Readings:
-    data = read_bytes(path, "flight log", read.LIMIT_MIB)
-    match read._reader(path, data[: read.HEAD]):
-        case tlog.read_tlog:
-            return _of_tlog(path, data, settings.autopilot_system)
-        case dataflash.read_binary_dataflash:
-            return _of_dataflash(binary_records(data, RECORDS))
-        case dataflash.read_text_dataflash:
-            return _of_dataflash(text_records(data, RECORDS))
-        case ulog.read_ulog:
-            return _of_ulog(path, data)
+    match log := read_log(path, settings):
+        case Tlog():
+            rows = log.rows(*(mavlink.mavlink_map[one].msgname for one in MESSAGES))
+            return filter(None, map(Decoder().take, log.frames(rows)))
+        case DataFlash():
+            return _of_dataflash(log)
+        case Ulog():
+            return _of_ulog(log)
     cause = "this is text, such as a CSV log, and holds no raw sensors"
     raise InputError(path, cause, "Give the flight's .tlog, .bin or .ulg")
 
 
-def _of_tlog(path: Path, data: bytes, system: int) -> Readings:
-    frames = [f for f in scan(data, MESSAGES, whole=True)[0] if f.component == AUTOPILOT_COMPONENT]
-    senders = Counter(frame.system for frame in frames)
-    if system not in senders and len(senders) > 1:
-        cause = f"it holds the systems {sorted(senders)}, but not {system}"
-        raise InputError(path, cause, "Set autopilot_system in the --config file")
-    ours = (frame for frame in frames if frame.system == system or len(senders) == 1)
-    return filter(None, map(Decoder().take, ours))
-
-
-def _of_dataflash(tables: Tables) -> Readings:
-    def series(name: str, *fields: str) -> Series:
-        table = tables.get(name, {})
-        # In old logs, the GPS's TimeMS is of its week and T is the autopilot's.
-        clock = next((one for one in ("TimeUS", "T") if one in table), "TimeMS")
-        return _series(table, clock, 1e6 if clock == "TimeUS" else 1e3, fields)
-
+def _of_dataflash(log: Log) -> Readings:
+    series = partial(_series, log)
     gps = series("GPS", "Status", "Lat", "Lng", "Alt", "Spd", "GCrs", "VZ")
     stated = series("GPA", "HAcc", "VAcc", "SAcc", "SMS")
     extras = dict(zip(stated.time_s.tolist(), stated.values.tolist(), strict=True))
@@ -79,17 +58,8 @@ def _of_dataflash(tables: Tables) -> Readings:
     return _merged(imu, series("MAG", "MagX", "MagY", "MagZ"), series("BARO", "Alt"), fixes)
 
 
-def _of_ulog(path: Path, data: bytes) -> Readings:
-    try:
-        with redirect_stdout(io.StringIO()):
-            log = ULog(ulog._Onward(data), [IMU, MAGNETOMETER, AIR, *RECEIVERS])
-    except Exception as error:  # On damage pyulog raises errors of many kinds.
-        cause = f"this ULog cannot be read ({type(error).__name__}: {error})"
-        raise InputError(path, cause, "Download it from the autopilot again") from None
-    topics = {topic.name: topic.data for topic in log.data_list if topic.multi_id == 0}
-
-    def series(name: str, *fields: str) -> Series:
-        return _series(topics.get(name, {}), "timestamp", 1e6, fields)
+def _of_ulog(topics: Log) -> Readings:
+    series = partial(_series, topics)
 
     def axes(name: str) -> list[str]:
         return [f"{name}[{i}]" for i in range(3)]
@@ -112,21 +82,8 @@ def _of_ulog(path: Path, data: bytes) -> Readings:
     )
 
 
-def _series(table: Records, clock: str, per_s: float, fields: tuple[str, ...]) -> Series:
-    """The first instance's sound rows; none if the table lacks a field."""
-    columns = [table.get(name) for name in (clock, *fields)]
-    numbers = [
-        one for one in columns if one is not None and one.dtype.kind in "fiu" and one.ndim == 1
-    ]
-    if len(numbers) < len(columns):
-        return Series("", np.empty(0), np.empty((0, len(fields))))
-    with np.errstate(invalid="ignore"):
-        rows: Array = np.column_stack(numbers).astype(float)
-    if "I" in table:
-        rows = rows[table["I"] == 0]
-    # `cleaned` takes a large number for damage, which a longitude in 1e-7 degrees is not.
-    _, time_s, shrunk = Series("", rows[:, 0] / per_s, rows[:, 1:] / 128).cleaned()
-    return Series("", time_s, shrunk * 128)
+def _series(log: Log, name: str, *fields: str) -> Series:
+    return log.series(name, *fields, instance="I").cleaned(LARGEST)
 
 
 def _rows(series: Series) -> Iterator[tuple[float, list[float]]]:

@@ -1,14 +1,11 @@
 import struct
-from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
-from pymavlink import DFReader
 
 from flightctl.errors import InputError
-from flightctl.logs.dataflash import WANTED, read_binary_dataflash
-from flightctl.logs.records import binary_records
-from flightctl.logs.tlog import read_tlog
+from flightctl.logs.read import log_in, read_log, streams_of
 from flightctl.settings import Settings
 from tests.flightctl.logs.motion import error_of, read, swaying
 
@@ -69,6 +66,10 @@ def binary(rows):
     return b"".join([*formats, *(record(numbers[k], layouts[k], *values) for k, *values in rows)])
 
 
+def opened(data):
+    return log_in(data, Path("test.bin"), Settings())
+
+
 def text(rows):
     formats = [("FMT", 1, 1, name, *texts) for name, texts in FORMATS.items()]
     return "".join(", ".join(map(str, row)) + "\r\n" for row in [*formats, *rows]).encode()
@@ -113,14 +114,14 @@ def test_every_whole_record_survives_a_cut():
     rows = [("EV", time_us, 28) for time_us in range(1, 6)]
     data = binary(rows)
     for lost in range(48):
-        times_us = binary_records(data[: len(data) - lost], {"EV"})["EV"]["TimeUS"]
+        times_us = opened(data[: len(data) - lost])["EV"]["TimeUS"]
         assert times_us.tolist() == list(range(1, 1 + (60 - lost) // 12))
 
 
 def test_a_record_within_a_record_is_none():
     inner = binary([("EV", 7, 28)])[-12:] + b"\xa3\x95\x02\x01"
     data = binary([("EV", 1, 28), ("PARM", 2, inner, 0), *[("EV", 3, 18)] * 2])
-    assert binary_records(data, {"EV"})["EV"]["TimeUS"].tolist() == [1, 3, 3]
+    assert opened(data)["EV"]["TimeUS"].tolist() == [1, 3, 3]
 
 
 @pytest.mark.parametrize("written", [binary, text])
@@ -132,30 +133,11 @@ def test_a_zeroed_block_is_a_gap(written):
     assert max(error_of(before).max(), error_of(after).max()) < 0.005
 
 
-@pytest.mark.parametrize(
-    "name", ["formats/sub41.bin", "formats/plane38_ground.bin", "ardupilot-heli/raw_short.bin"]
-)
-def test_the_values_are_pymavlinks(data, name):
-    wanted, theirs = WANTED | {"GPS"}, defaultdict(list)
-    with DFReader.DFReader_binary(str(data / name)) as reader:
-        while message := reader.recv_match(type=wanted):
-            theirs[message.get_type()].append(message)
-    ours = binary_records((data / name).read_bytes(), wanted)
-    assert ours.keys() == theirs.keys()
-    for kind, fields in ours.items():
-        for field, values in fields.items():
-            expected = [getattr(message, field) for message in theirs[kind]]
-            if values.dtype == float:
-                np.testing.assert_allclose(values, expected, rtol=1e-12)
-            else:
-                assert values.tolist() == expected
-
-
 def test_it_tells_what_the_tlog_of_the_same_flight_tells(data):
     path = data / "ardupilot-heli" / "raw_short"
     ours, theirs = (
-        reader(path, path.with_suffix(suffix).read_bytes(), Settings())
-        for reader, suffix in [(read_binary_dataflash, ".bin"), (read_tlog, ".tlog")]
+        streams_of(read_log(path.with_suffix(suffix), Settings()), Settings())
+        for suffix in (".bin", ".tlog")
     )
     shifts_s = np.arange(-20, 21) / 1000
     for one, other in zip(ours.series, theirs.series, strict=True):

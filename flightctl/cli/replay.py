@@ -1,0 +1,128 @@
+"""replay: exactly, as a what-if, or out of a port."""
+
+import math
+from argparse import Namespace
+
+import msgspec
+
+from flightctl.cli.terminal import emit, note, stop_signals
+from flightctl.control.policy import read_policy
+from flightctl.errors import InputError
+from flightctl.files import check_output, write_atomically
+from flightctl.link.ports import open_port
+from flightctl.logs.comparison import compared
+from flightctl.logs.csv_export import flight_csv
+from flightctl.logs.formats.log import Log
+from flightctl.logs.overview import Overview, overview_of
+from flightctl.logs.play import play, timed_frames
+from flightctl.logs.read import read_log
+from flightctl.logs.replay import header_for_replay, replay_log, setup_for_rerun
+from flightctl.logs.whatif import Span, open_loop
+from flightctl.model.file import read_model
+from flightctl.paths.maneuver import choose
+from flightctl.runtime.setup import Setup
+from flightctl.settings import read_settings
+
+
+def replay(arguments: Namespace) -> bool:
+    changes = arguments.policy or arguments.maneuver or arguments.closed_loop
+    what_if = changes or arguments.output or (arguments.config and not arguments.port)
+    start_s, end_s = arguments.start_s, arguments.end_s
+    span_s = -math.inf if start_s is None else start_s, math.inf if end_s is None else end_s
+    for wrong, option, cause, remedy in (
+        (what_if and arguments.port, "--port", "a what-if is not played", "Give one or the other"),
+        (
+            arguments.model and not arguments.closed_loop,
+            "--model",
+            "no model flies",
+            "Add --closed-loop",
+        ),
+        (span_s[0] >= span_s[1], "--to", "it is not after --from", "Give a later time"),
+        (
+            min(map(abs, span_s)) < math.inf and not (what_if or arguments.port),
+            "--from and --to",
+            "an exact replay takes the whole log",
+            "Leave them out, or add --policy, --closed-loop or --port",
+        ),
+    ):
+        if wrong:
+            raise InputError(option, cause, remedy)
+    if output := arguments.output:
+        if output.suffix.lower() not in (".html", ".csv"):
+            raise InputError(output, "its suffix names no format", "Name it FILE.html or FILE.csv")
+        check_output(output, arguments.log, arguments.policy, arguments.model, arguments.config)
+    settings = read_settings(arguments.config)
+    log = read_log(arguments.log, settings)
+    if not (what_if or arguments.port):
+        return _exactly(arguments, log)
+    overview = overview_of(log, settings, as_flown=True)
+    return (_what_if if what_if else _play)(arguments, overview, span_s)
+
+
+def _exactly(arguments: Namespace, log: Log) -> bool:
+    found = replay_log(log)
+    counts = f"{found.commands:,} commands" + f" and {found.events} events" * found.whole_core
+    counts += f" in {found.calls:,} calls of the flight core, up to {found.duration_s:.1f} s"
+    if found.difference:
+        lines = [f"Replay differs. {found.difference}", f"Alike before that: {counts}."]
+    elif found.unreached:
+        lines = [f"Replay is incomplete: {found.unreached:,} calls lie beyond a hole in the log."]
+        lines.append(f"Alike before it: {counts}.")
+    else:
+        nothing = "Nothing was compared: the log holds no command and no event."
+        lines = [f"Identical: {counts}." if found.identical else nothing]
+    difference = found.difference and found.difference._asdict()
+    facts = {"identical": found.identical, **vars(found), "difference": difference}
+    emit(arguments, facts, *lines, *found.notes)
+    return found.identical
+
+
+def _what_if(arguments: Namespace, overview: Overview, span_s: Span) -> bool:
+    setup = _setup(arguments, overview)
+    if arguments.closed_loop:
+        from hil.whatif import closed_loop
+
+        dynamics = (read_model(arguments.model) if arguments.model else setup.policy).dynamics
+        what_if = closed_loop(overview, setup, dynamics, span_s)
+    else:
+        what_if = open_loop(overview, setup, span_s)
+    comparison = compared(overview, what_if, span_s, arguments.closed_loop)
+    lines = [*comparison.lines(), *overview.log.damage()]
+    if output := arguments.output:
+        if output.suffix.lower() == ".csv":
+            write_atomically(output, b"".join(flight_csv(comparison.table)))
+        else:
+            from flightctl.report.html import what_if_page
+
+            page = what_if_page(overview, what_if.overview, comparison.lines())
+            write_atomically(output, page.encode())
+        lines.append(f"Wrote {output}")
+    emit(arguments, comparison.facts(), *lines)
+    return comparison.identical is not False
+
+
+def _setup(arguments: Namespace, overview: Overview) -> Setup:
+    """As flown, but for what the options change."""
+    replace, policy = msgspec.structs.replace, arguments.policy and read_policy(arguments.policy)
+    if policy and not overview.setup:
+        setup = Setup(policy, overview.settings)
+    else:
+        setup = setup_for_rerun(header_for_replay(overview.log))
+        settings = read_settings(arguments.config) if arguments.config else setup.settings
+        setup = replace(setup, policy=policy or setup.policy, settings=settings)
+    if policy and (learned_on := policy.origin.autopilot) != overview.autopilot:
+        cause = f"it was learned on {learned_on}, whose sticks are not those of this log"
+        raise InputError(arguments.policy, cause, f"Give a policy for {overview.autopilot}")
+    return replace(setup, plan=choose(arguments.maneuver).plan) if arguments.maneuver else setup
+
+
+def _play(arguments: Namespace, overview: Overview, span_s: Span) -> bool:
+    if arguments.port.lower().startswith(("udp:", "udpin:")):
+        cause = "this would listen, and a ground station listens too"
+        raise InputError(arguments.port, cause, "Give udpout:HOST:PORT")
+    frames = timed_frames(overview, span_s)
+    with stop_signals() as should_stop, open_port(arguments.port, arguments.baud) as port:
+        note(f"Playing {arguments.log} to {arguments.port}.")
+        played = play(frames, port, arguments.pace, should_stop)
+    emit(arguments, {"played": played}, f"Played {played:,} messages.")
+    return played > 0

@@ -1,0 +1,48 @@
+"""report."""
+
+from argparse import Namespace
+
+from flightctl.cli.terminal import emit
+from flightctl.files import check_output, write_atomically
+from flightctl.logs.overview import overview_of
+from flightctl.logs.read import read_log
+from flightctl.logs.suitability import listed
+from flightctl.model.file import read_model
+from flightctl.report.html import report_page
+from flightctl.report.review import Review, review_of
+from flightctl.settings import read_settings
+
+
+def report(arguments: Namespace) -> bool:
+    paths = [*filter(None, (arguments.log, arguments.other))]
+    check_output(arguments.output, *paths, arguments.model, arguments.config)
+    settings, model = (
+        read_settings(arguments.config),
+        arguments.model and read_model(arguments.model),
+    )
+    reviews = [
+        review_of(overview_of(read_log(path, settings), settings, as_flown=True), model)
+        for path in paths
+    ]
+    write_atomically(arguments.output, report_page(*reviews).encode(errors="replace"))
+    first = reviews[0]
+    lacks, damage = first.overview.lacks, first.overview.log.damage()
+    facts = {
+        "output": str(arguments.output),
+        "verdict": str(first.verdict),
+        "good": first.verdict.good,
+        "stages": stages_of(first),
+        "lacks": lacks,
+        "damage": damage,
+    }
+    lacking = [f"The log holds no {listed(lacks, 'or')}."] if lacks else []
+    emit(arguments, facts, *first.verdict.sentences, *damage, *lacking, f"Wrote {arguments.output}")
+    return True
+
+
+def stages_of(review: Review) -> list[dict[str, object]]:
+    return [
+        {name: value for name, value in stage._asdict().items() if name != "ideal_ned_m"}
+        for engagement in review.engagements
+        for stage in engagement.stages
+    ]

@@ -1,0 +1,1 @@
+"""Each format of log as named tables of arrays, whatever it holds and wherever it is damaged."""

@@ -1,0 +1,197 @@
+"""A log through the flight core again, with every answer compared to the one that was logged."""
+
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.errors import InputError
+from flightctl.link.ardupilot import CENTRE_US, VALID_US
+from flightctl.link.framer import Frame, scan
+from flightctl.link.messages import Message
+from flightctl.link.peer import Pulses
+from flightctl.logs.formats.log import Log
+from flightctl.logs.formats.recording import NAMES_BY_TEXT, Recording
+from flightctl.logs.read import log_in
+from flightctl.logs.recording import Header, core_digest, entries_of
+from flightctl.logs.rerun import Rerun
+from flightctl.runtime.calls import Call
+from flightctl.runtime.endpoint import Endpoint
+from flightctl.runtime.setup import Setup
+from flightctl.safety.events import Event
+from flightctl.settings import Settings
+
+TOLERANCE_US = 1  # Between kinds of processor, whose last bits differ.
+
+
+class Difference(NamedTuple):
+    call: int
+    time_s: float
+    subject: str  # Command, events or messages.
+    logged: str
+    replayed: str
+
+    def __str__(self) -> str:
+        where = f"At {self.time_s:.3f} s (call {self.call}), the {self.subject}"
+        return f"{where} logged: {self.logged}; replayed: {self.replayed}."
+
+
+@dataclass
+class Replayed:
+    whole_core: bool  # If not, other code flew, and only the policy's commands are compared.
+    calls: int = 0  # How many of each were found alike.
+    commands: int = 0
+    events: int = 0
+    duration_s: float = 0.0
+    difference: Difference | None = None
+    unreached: int = 0  # Calls beyond a hole in the log, where the core's memory is not known.
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def identical(self) -> bool:
+        return bool(self.commands or self.events) and not self.difference and not self.unreached
+
+
+def replay(data: bytes, path: Path = Path("the log")) -> Replayed:
+    return replay_log(log_in(data, path, Settings()))
+
+
+def replay_log(log: Log) -> Replayed:
+    header = header_for_replay(log)
+    assert isinstance(log, Recording)
+    tolerance_us = TOLERANCE_US * (header.processor != platform.machine())
+    result = _compared(log, header, tolerance_us, whole_core=True)
+    if result.difference and header.core != core_digest():
+        first, result = result.difference, _compared(log, header, tolerance_us, whole_core=False)
+        result.notes.append(
+            f"Another version of flightctl flew this: its {first.subject} differ from this one's "
+            f"at {first.time_s:.3f} s, which is no sign of damage. So only the policy's commands "
+            "are compared, engaged when the log says."
+        )
+    if tolerance_us:
+        processor = header.processor or "an unnamed processor"
+        result.notes.append(f"It was flown on {processor}: pulses may differ by {tolerance_us} µs.")
+    rescues = log["calls"]["rescue"] if "calls" in log else np.zeros(0, bool)
+    if rescued := rescues.sum():
+        result.notes.append(
+            f"The watchdog's {rescued} calls after the loop was lost are not rerun."
+        )
+    if not result.difference:
+        result.unreached = _unreached(log, result.calls)
+    result.notes += log.damage()
+    return result
+
+
+def header_for_replay(log: Log) -> Header:
+    if isinstance(log, Recording) and log.header:
+        return log.header
+    if isinstance(log, Recording):
+        raise InputError(log.path, log.no_header, "`flightctl report` still shows the flight")
+    cause = "flightctl did not fly this, so it holds no commands to compare"
+    raise InputError(log.path, cause, "Give --policy to see what a policy would have commanded")
+
+
+def logged_calls(log: Recording) -> Iterator[Call]:
+    """The flight core's, from the start up to the first hole in the log."""
+    assert log.header
+    sound = log.index["start"].searchsorted(log.losses[0].offset if log.losses else len(log.data))
+    expected = 0
+    for number, call, _, rescue in entries_of(log.frames(np.arange(sound))):
+        if not rescue and number > expected:
+            return
+        if not rescue and number == expected:  # A writer that takes over may repeat a few.
+            expected += 1
+            yield as_first_version(call, log.header.setup) if log.header.version == 1 else call
+
+
+def as_first_version(call: Call, setup: Setup) -> Call:
+    """Its pulses and events as they show in what was sent, which is all that version logged."""
+    texts = (message.text for message in _sent(call, mavlink.MAVLINK_MSG_ID_STATUSTEXT))
+    events = [Event[NAMES_BY_TEXT[text]] for text in texts if text in NAMES_BY_TEXT]
+    return call._replace(events=events, pulses_us=overridden_us(call, setup.settings))
+
+
+def overridden_us(call: Call, settings: Settings) -> Pulses:
+    for message in _sent(call, mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE):
+        pulses_us = tuple(getattr(message, f"chan{one}_raw") for one in settings.channels.sticks)
+        if pulses_us[0] in VALID_US:
+            return pulses_us
+    return ()
+
+
+def setup_for_rerun(header: Header) -> Setup:
+    """The first version added no probes to its commands."""
+    return (
+        msgspec.structs.replace(header.setup, probes=False) if header.version == 1 else header.setup
+    )
+
+
+def _sent(call: Call, message_id: int) -> Iterator[Message]:
+    return map(Frame.decode, scan(b"".join(call.sent), {message_id}, whole=True)[0])
+
+
+def _compared(log: Recording, header: Header, tolerance_us: int, whole_core: bool) -> Replayed:
+    result, setup = Replayed(whole_core), setup_for_rerun(header)
+    endpoint, rerun = (Endpoint(setup), None) if whole_core else (None, Rerun(setup))
+    for logged in logged_calls(log):
+        now_s, signals, received, sent, events, pulses_us, _ = logged
+        if endpoint:
+            again = endpoint.call(received, now_s, signals)
+        elif rerun:
+            again = rerun.follow(logged)
+            again = as_first_version(again, setup) if header.version == 1 else again
+            again = again._replace(sent=sent, events=events)
+        alike = again.sent == sent and again.pulses_us == pulses_us and again.events == events
+        if not alike and (found := _difference(logged, again, setup, tolerance_us)):
+            result.difference = Difference(result.calls, now_s, *found)
+            break
+        result.calls += 1
+        result.commands += bool(pulses_us)
+        result.events += whole_core and len(events)
+        result.duration_s = now_s
+    return result
+
+
+def _difference(
+    logged: Call, again: Call, setup: Setup, tolerance_us: int
+) -> tuple[str, str, str] | None:
+    both = logged, again
+    if logged.events != again.events:
+        was, now = (", ".join(event.name for event in call.events) or "none" for call in both)
+        return "events", was, now
+    pairs = zip(logged.pulses_us, again.pulses_us, strict=False)
+    apart_us = max((abs(a - b) for a, b in pairs), default=0)
+    if len(logged.pulses_us) != len(again.pulses_us) or apart_us > tolerance_us:
+        was, now = (f"{call.pulses_us} µs" if call.pulses_us else "none" for call in both)
+        return "commands", was, now
+    command = setup.peer().command((CENTRE_US,) * 4).get_msgId() if apart_us else None
+    theirs, ours = (
+        [f for f in scan(b"".join(call.sent), whole=True)[0] if f.message_id != command]
+        for call in both
+    )
+    if theirs == ours:
+        return None
+    was, now = (
+        next((_described(frame) for frame in one if frame not in other), "none")
+        for one, other in ((theirs, ours), (ours, theirs))
+    )
+    return "messages", was, now
+
+
+def _described(frame: Frame) -> str:
+    message = frame.decode()
+    return f"{message} (number {message.get_seq()})"
+
+
+def _unreached(log: Recording, compared: int) -> int:
+    """A last call that was cut off is no hole."""
+    calls = log.get("calls", {})
+    numbers = calls["number"][~calls["rescue"]] if calls else np.zeros(0)
+    beyond = int(np.count_nonzero(numbers >= compared))
+    holed = any(sum(loss) < len(log.data) for loss in log.losses)
+    return beyond if beyond > 1 or holed else 0

@@ -1,0 +1,68 @@
+"""What another policy, path or setting would have commanded, given the states that were logged."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from flightctl.errors import InputError
+from flightctl.logs.formats.recording import Recording
+from flightctl.logs.overview import Overview, overview_of
+from flightctl.logs.read import log_in
+from flightctl.logs.recording import Entry, Recorder
+from flightctl.logs.replay import logged_calls
+from flightctl.logs.rerun import Rerun
+from flightctl.logs.standin import StandIn, for_stand_in
+from flightctl.logs.suitability import BY_STICKS
+from flightctl.runtime.calls import Call
+from flightctl.runtime.setup import Setup
+from flightctl.safety.events import Event
+
+Span = tuple[float, float]
+
+
+class WhatIf(NamedTuple):
+    overview: Overview  # Of the log that this flight would have left.
+    objections: dict[Event, float]  # When each would first have ended it.
+
+
+def open_loop(overview: Overview, setup: Setup, span_s: Span) -> WhatIf:
+    """Engaged as flightctl was or, in another's log, wherever the sticks flew within the span."""
+    if isinstance(overview.log, Recording) and overview.log.header:
+        rerun = Rerun(setup)
+        calls: Iterator[Call] = map(rerun.follow, logged_calls(overview.log))
+    else:
+        rerun = Rerun(setup := for_stand_in(setup, shadow=True))
+        calls = _shadowing(overview, setup, rerun, span_s)
+    flown = recorded(setup, calls)
+    rerun.objections.pop(Event.MODEL_MISMATCH, None)  # It looks for answers to its own commands.
+    return WhatIf(flown, rerun.objections)
+
+
+def recorded(setup: Setup, calls: Iterable[Call]) -> Overview:
+    data = Recorder(setup, 1e9).encode(Entry(*numbered) for numbered in enumerate(calls))
+    return overview_of(log_in(data, Path("what-if"), setup.settings), setup.settings, as_flown=True)
+
+
+def piloted_spans(overview: Overview) -> list[Span]:
+    """The flights in a mode where the sticks fly the aircraft; failing that, all there is."""
+    flying = [phase for phase in overview.phases if phase.flying]
+    phases = [phase for phase in flying if phase.mode in BY_STICKS] or flying
+    return [(phase.start_s, phase.end_s) for phase in phases] or [overview.span_s]
+
+
+def _shadowing(overview: Overview, setup: Setup, rerun: Rerun, span_s: Span) -> Iterator[Call]:
+    time_s, rows = overview.required_grid()
+    chosen = piloted_spans(overview) if np.isinf(span_s[0]) else [span_s]
+    engaged = np.zeros(len(time_s), bool)
+    for start_s, end_s in chosen:
+        engaged[slice(*time_s.searchsorted([start_s, min(end_s, span_s[1])]))] = True
+    if not engaged.any():
+        cause = "it holds no state within that time"
+        raise InputError(overview.log.path, cause, "Choose --from and --to by its report")
+    autopilot = StandIn(setup.settings, setup.policy.origin.mode)
+    # The core gets a moment before each engagement, to measure the link.
+    for step in np.flatnonzero(np.convolve(engaged, np.ones(101), "full")[50:-50]).tolist():
+        now_s = float(time_s[step])
+        yield rerun.call(autopilot.frames(now_s, rows[step].tolist()), now_s, bool(engaged[step]))

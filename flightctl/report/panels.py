@@ -1,0 +1,125 @@
+"""The plots against time, by section. One that a log has nothing for is left out."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from flightctl.arrays import Array
+from flightctl.link.ardupilot import CENTRE_US, UNIT_US
+from flightctl.link.framer import V2
+from flightctl.logs.formats.tlog import Tlog
+from flightctl.logs.overview import Overview
+from flightctl.logs.streams import Series, wrapped_rad
+from flightctl.report.stages import saturated
+from flightctl.state import CONTROLS
+
+DEGREES = 180 / np.pi
+NEU, UP = ("north", "east", "up"), (1, 1, -1)
+RATES = "roll rate", "pitch rate", "yaw rate"
+
+
+class Panel(NamedTuple):
+    section: str
+    title: str  # With the unit.
+    names: tuple[str, ...]
+    series: Series | None
+    beside: tuple[str, Series] | None = None  # What it should have been, drawn dotted.
+
+
+def panels_of(overview: Overview, forecast: Series | None) -> list[Panel]:
+    made = _errors(overview), _motion(overview), _controls(overview), _health(overview)
+    panels = [panel for some in made for panel in some] + [*_link(overview)]
+    if forecast:
+        for title, names, group, columns, scale in (
+            ("Body rates, flown and forecast (°/s)", RATES, "body rates", (3, 4, 5), DEGREES),
+            ("Velocity, flown and forecast (m/s)", NEU, "velocity", (0, 1, 2), UP),
+        ):
+            both = overview.groups[group], forecast.columns(*columns)
+            flown, expected = (one._replace(values=one.values * scale) for one in both)
+            panels.append(Panel("Model", title, names, flown, ("forecast", expected)))
+    return [panel for panel in panels if panel.series and len(panel.series.time_s)]
+
+
+def _of(overview: Overview, group: str, scale: float | tuple[int, ...] = 1.0) -> Series | None:
+    series = overview.groups.get(group)
+    return series and series._replace(values=series.values * scale)
+
+
+def _errors(overview: Overview) -> Iterator[Panel]:
+    if not (table := overview.log.get("guidance")):
+        return
+
+    def series(*columns: Array) -> Series:
+        return Series("guidance", table["time_s"], np.column_stack(columns)).cleaned()
+
+    north, east, down = (table[f"{a}_m"] - table[f"path_{a}_m"] for a in ("north", "east", "down"))
+    errors = series(north, east, -down, table["error_m"])
+    yield Panel("Errors", "From the ideal path (m)", (*NEU, "distance"), errors)
+    astray = series(DEGREES * wrapped_rad(table["yaw_rad"] - table["setpoint_yaw_rad"]))
+    yield Panel("Errors", "From the setpoint's heading (°)", ("heading",), astray)
+
+
+def _motion(overview: Overview) -> Iterator[Panel]:
+    beside = None
+    if setpoint := _of(overview, "setpoint", (*UP, 1)):
+        beside = "setpoint", setpoint.columns(0, 1, 2)
+    yield Panel("Motion", "Position (m)", NEU, _of(overview, "position", UP), beside)
+    yield Panel("Motion", "Velocity (m/s)", NEU, _of(overview, "velocity", UP))
+    if angles := _of(overview, "attitude", DEGREES):
+        yield Panel("Motion", "Tilt (°)", ("roll", "pitch"), angles.columns(0, 1))
+        yield Panel("Motion", "Heading (°)", ("heading",), angles.columns(2))
+    yield Panel("Motion", "Body rates (°/s)", RATES, _of(overview, "body rates", DEGREES))
+
+
+def _controls(overview: Overview) -> Iterator[Panel]:
+    sticks, commands, beside = _of(overview, "sticks"), _of(overview, "commands"), None
+    if commands:
+        asked = commands._replace(values=(commands.values - CENTRE_US) / UNIT_US)
+        sticks, beside = sticks or asked, ("commanded", asked)
+    yield Panel("Controls", "Sticks in force (-1 to 1)", CONTROLS, sticks, beside)
+    if commands:
+        ends = commands._replace(values=saturated(commands.values).astype(float))
+        if ends.values.any():
+            yield Panel("Controls", "Commanded to the end of its travel", CONTROLS, ends)
+
+
+def _health(overview: Overview) -> Iterator[Panel]:
+    for title, names, group in (
+        (
+            "Innovation test ratios (a sensor is rejected above 1)",
+            ("velocity", "position", "height", "compass"),
+            "estimator status",
+        ),
+        ("GPS", ("fix type", "satellites"), "GPS status"),
+        ("Vibration (m/s²)", ("forward", "right", "down"), "vibration"),
+        ("Battery (V)", ("voltage",), "battery"),
+    ):
+        yield Panel("Estimator and power", title, names, _of(overview, group))
+
+
+def _link(overview: Overview) -> Iterator[Panel]:
+    log = overview.log
+    if attitude := overview.groups.get("attitude"):
+        steps_ms = 1000 * np.diff(attitude.time_s).round(5)[:, None]
+        steps = Series(attitude.name, attitude.time_s[1:], steps_ms)
+        yield Panel("Link and loop", "Time between states (ms)", ("interval",), steps)
+    if isinstance(log, Tlog) and len(rows := log.rows(*(one for one in log if "@" not in one))):
+        starts, octets = log.index["start"][rows], np.frombuffer(log.data, np.uint8)
+        skipped = np.diff(octets[starts + np.where(octets[starts] == V2, 4, 2)]) - np.uint8(1)
+        skipped[skipped > 128] = 0  # Repeated or out of order.
+        seconds, places = np.unique(log.time_s[rows[1:]] // 1, return_inverse=True)
+        counts = np.column_stack([np.bincount(places), np.bincount(places, skipped)])
+        rates = Series("frames", seconds, counts.astype(float)).within(*overview.span_s)
+        yield Panel(
+            "Link and loop", "The autopilot's messages each second", ("logged", "missing"), rates
+        )
+    calls = log.series("calls", "busy_s").cleaned()
+    if calls.values.any():
+        busy = calls._replace(values=1000 * calls.values)
+        yield Panel("Link and loop", "From a state's arrival to the answer (ms)", ("busy",), busy)
+    if len(calls.time_s) > 1:
+        steps = Series("calls", calls.time_s[1:], 1000 * np.diff(calls.time_s).round(5)[:, None])
+        yield Panel(
+            "Link and loop", "Time between calls of the flight core (ms)", ("interval",), steps
+        )

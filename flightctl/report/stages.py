@@ -1,0 +1,117 @@
+"""What flightctl flew: its engagements, each as hovers and figures, and why each one ended."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from flightctl.arrays import Array, Mask
+from flightctl.control.guidance import POSITION
+from flightctl.link.ardupilot import CENTRE_US, UNIT_US
+from flightctl.logs.comparison import rms
+from flightctl.logs.formats.log import Table
+from flightctl.logs.formats.recording import AXES
+from flightctl.logs.overview import Overview, Text
+from flightctl.logs.streams import wrapped_rad
+from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
+from flightctl.paths.plan import Plan
+from flightctl.runtime.flight import END_OF_TRAVEL
+from flightctl.runtime.setup import MENU, Setup
+from flightctl.safety.events import Event
+
+SETTLE_S = 10.0  # After an engagement, as the bench allows.
+SETTLING, HOVER = "settling", "hover"
+SHORTEST_S = 3.0  # A shorter hover is only the pause between two figures.
+IDEAL_STEPS = 5
+
+
+class Stage(NamedTuple):
+    name: str
+    start_s: float
+    end_s: float
+    finished: bool  # False for a figure that was broken off.
+    error_m: float  # RMS, from the ideal path, by the estimate that was flown on.
+    worst_error_m: float
+    heading_error_deg: float
+    saturated: float  # The share of commands with a control at the end of its travel.
+    ideal_ned_m: Array
+
+
+class Engagement(NamedTuple):
+    start_s: float
+    end_s: float
+    causes: list[Text] | None  # None if the log ends first.
+    stages: list[Stage]
+
+
+def engagements_of(overview: Overview) -> list[Engagement]:
+    guidance, found = overview.log.get("guidance", {}), []
+    ours = [text for text in overview.texts if text.source == "flightctl"]
+    times_s = np.array([text.time_s for text in ours])
+    for start_s, end_s in overview.engagements_s:
+        within = ours[times_s.searchsorted(start_s) : times_s.searchsorted(end_s, "right")]
+        last = [text for text in within if text.time_s == end_s]
+        names, causes = [text.name for text in last], None
+        if Event.RELEASED.name in names:
+            causes = [text for text in last[: names.index(Event.RELEASED.name)] if text.warns]
+        stages = [*_stages(overview, guidance, within, end_s)] if guidance else []
+        found.append(Engagement(start_s, end_s, causes, stages))
+    return found
+
+
+def _stages(overview: Overview, guidance: Table, told: list[Text], end_s: float) -> Iterator[Stage]:
+    started, done = Event.FIGURE_STARTED.name, Event.FIGURE_DONE.name
+    marks = [(text.time_s, text.name) for text in told if text.name in (started, done)]
+    settled_s = told[0].time_s + SETTLE_S
+    if settled_s + SHORTEST_S < (marks[0][0] if marks else end_s):
+        marks.insert(0, (settled_s, HOVER))
+    marks = [(told[0].time_s, SETTLING), *marks, (end_s + 1e-6, "")]
+    for (start_s, kind), (stop_s, after) in pairwise(marks):
+        rows = slice(*guidance["time_s"].searchsorted([start_s, stop_s]))
+        part = {name: column[rows] for name, column in guidance.items()}
+        if not len(part["time_s"]) or (kind == done and stop_s - start_s < SHORTEST_S):
+            continue
+        name = SETTLING if kind == SETTLING else HOVER
+        ideal = np.array([[part[f"path_{axis}"][0] for axis in AXES]])
+        if kind == started:
+            name, plan = _figure(overview.setup, part["maneuver"][0])
+            ideal = _laid_out(plan, part)
+        astray_rad = wrapped_rad(part["yaw_rad"] - part["setpoint_yaw_rad"])
+        commands = overview.groups.get("commands")
+        pulses_us = commands.within(start_s, stop_s).values if commands else np.empty((0, 4))
+        yield Stage(
+            name,
+            start_s,
+            stop_s,
+            kind != started or after == done,
+            float(rms(part["error_m"])),
+            float(part["error_m"].max()),
+            float(np.degrees(rms(astray_rad))),
+            float(saturated(pulses_us).any(axis=1).sum() / max(len(pulses_us), 1)),
+            ideal,
+        )
+
+
+def saturated(pulses_us: Array) -> Mask:
+    return np.abs(pulses_us - CENTRE_US) >= END_OF_TRAVEL * UNIT_US
+
+
+def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
+    name = MENU[number] if 0 <= number < len(MENU) else "given"
+    if not setup or name != "given":
+        return "path" if name == "given" else name, setup.figures.get(name) if setup else None
+    named = (one for one in FIGURES if setup.plan in (setup.figures.get(one), choose(one).plan))
+    return next(named, "path"), setup.plan
+
+
+def _laid_out(plan: Plan | None, part: Table) -> Array:
+    """The whole figure, even if it was broken off."""
+    if not plan:
+        return np.column_stack([part[f"path_{axis}"] for axis in AXES])[::IDEAL_STEPS]
+    forward, right, down = np.array(
+        [row[POSITION] for row in maneuver_of(plan).rows[::IDEAL_STEPS]]
+    ).T
+    level = (forward + 1j * right) * np.exp(1j * part["bearing_rad"][0])
+    origin = [part[f"origin_{axis}"][0] for axis in AXES]
+    return np.column_stack([level.real + origin[0], level.imag + origin[1], down + origin[2]])

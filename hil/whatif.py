@@ -1,0 +1,132 @@
+"""Flying on from a moment of a log, in a model, under the disturbances that the flight met.
+
+A disturbance is whatever took the logged state elsewhere than the model's step would have: wind,
+the model's own errors and the estimator's. The logged sticks would thus fly the logged flight.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from flightctl.arrays import Array
+from flightctl.errors import InputError
+from flightctl.link.ardupilot import CENTRE_US, UNIT_US, stick_of
+from flightctl.link.framer import Frame
+from flightctl.link.messages import OUR_COMPONENT
+from flightctl.logs.formats.recording import Recording
+from flightctl.logs.overview import Overview
+from flightctl.logs.replay import overridden_us
+from flightctl.logs.rerun import Rerun
+from flightctl.logs.standin import StandIn, for_stand_in
+from flightctl.logs.whatif import Span, WhatIf, piloted_spans, recorded
+from flightctl.maths import rotation_of
+from flightctl.model.dynamics import Dynamics
+from flightctl.model.forecaster import Forecaster
+from flightctl.model.predict import advance
+from flightctl.runtime.calls import Call
+from flightctl.runtime.setup import Setup
+from flightctl.state import RATE_HZ, STEP_S, as_sticks, row_of, state_of
+
+LEAD_IN_STEPS = 3 * RATE_HZ  # For the model's lags to settle, and the core to measure the link.
+LONGEST_ECHO_STEPS = 5
+LOST_M, LOST_RADPS = 1000.0, 30.0
+CALM = (0.0, 0.0, 0.0)
+
+
+def closed_loop(overview: Overview, setup: Setup, dynamics: Dynamics, span_s: Span) -> WhatIf:
+    """By default from the first engagement to its end. Within one, the path goes on as it was."""
+    engagements = overview.engagements_s
+    spans_s = engagements or piloted_spans(overview)
+    start_s = spans_s[0][0] if np.isinf(span_s[0]) else span_s[0]
+    around = next((one for one in spans_s if one[0] <= start_s < one[1]), (start_s, np.inf))
+    engaged_s, end_s = around[0] if engagements else start_s, span_s[1]
+    time_s, rows = overview.required_grid()
+    first, start, stop = time_s.searchsorted(
+        [engaged_s - STEP_S / 2, start_s - STEP_S / 2, around[1] if np.isinf(end_s) else end_s]
+    )
+    holes = start + 1 + np.flatnonzero(np.diff(time_s[start:stop]) > overview.longest_step_s)
+    if (stop := min([stop, *holes])) - start < 2:
+        cause = f"it holds no state to fly on from at {start_s:.2f} s"
+        raise InputError(overview.log.path, cause, "Choose --from and --to by its report")
+    steps = slice(max(first - LEAD_IN_STEPS, 0), stop)
+    rerun = Rerun(setup := for_stand_in(setup, shadow=False))
+    moments_s = time_s[first], time_s[start]
+    calls = _flown(overview, setup, dynamics, rerun, time_s[steps], rows[steps], moments_s)
+    flown = recorded(setup, calls)
+    objections = {event: at_s for event, at_s in rerun.objections.items() if at_s >= time_s[start]}
+    return WhatIf(flown, objections)
+
+
+class Stepper:
+    def __init__(self, dynamics: Dynamics, row: Array) -> None:
+        state, sticks = state_of(row.tolist()), as_sticks(row[12:].tolist())
+        self._forecaster = Forecaster(dynamics, state.rates_body_radps, sticks)
+
+    def next(self, row: Array) -> Array:
+        """The 12 numbers that the model expects after this state and these sticks."""
+        numbers = row.tolist()
+        state = state_of(numbers)
+        rotation = rotation_of(state.attitude)
+        _, body = self._forecaster.step(state, rotation, CALM, as_sticks(numbers[12:]))
+        return np.array(row_of(advance(state, rotation, body, STEP_S)))
+
+
+def _flown(
+    overview: Overview,
+    setup: Setup,
+    dynamics: Dynamics,
+    rerun: Rerun,
+    time_s: Array,
+    rows: Array,
+    moments_s: Span,
+) -> Iterator[Call]:
+    (engaged_s, start_s), row = moments_s, rows[0].copy()
+    commands = overview.groups.get("commands")
+    later_s = commands.within(engaged_s - STEP_S, engaged_s + 1).time_s if commands else ()
+    echoed_s = next(iter(later_s), engaged_s) - STEP_S / 2  # The autopilot debounces its switch.
+    autopilot, choices = (
+        StandIn(setup.settings, setup.policy.origin.mode),
+        _choices(overview, time_s),
+    )
+    logged, ours = Stepper(dynamics, row), Stepper(dynamics, row)
+    on_the_line: deque[tuple[int, ...]] = deque(maxlen=_echo_steps(overview, time_s, rows))
+    for step, now_s in enumerate(time_s.tolist()):
+        frames = autopilot.frames(now_s, row.tolist()) + choices.get(step, [])
+        yield (call := rerun.call(frames, now_s, now_s >= engaged_s))
+        if step + 1 == len(rows):
+            return
+        on_the_line.append(call.pulses_us or overridden_us(call, setup.settings))
+        strayed = ours.next(row) - logged.next(rows[step])
+        row = rows[step + 1].copy()
+        if now_s >= start_s:
+            row[:12] += strayed
+        if (
+            on_the_line[0]
+            and now_s + STEP_S >= echoed_s
+            and (now_s >= start_s or not call.pulses_us)
+        ):
+            row[12:] = [*map(stick_of, on_the_line[0])]
+        if not (np.abs(strayed[:3]).max() < LOST_M and np.abs(row[9:12]).max() < LOST_RADPS):
+            return
+
+
+def _echo_steps(overview: Overview, time_s: Array, rows: Array) -> int:
+    """How long a command took to be in force."""
+    if not (commands := overview.groups.get("commands")) or overview.shadow:
+        return 1
+    sticks = (commands.held_at(time_s + STEP_S / 2) - CENTRE_US) / UNIT_US
+    steps = range(1, min(LONGEST_ECHO_STEPS, len(rows)))
+    return min(steps, key=lambda n: np.median(np.abs(sticks[:-n] - rows[n:, 12:]).sum(1)))
+
+
+def _choices(overview: Overview, time_s: Array) -> dict[int, list[Frame]]:
+    """The operator's choices of a manoeuvre, by step."""
+    choices: dict[int, list[Frame]] = defaultdict(list)
+    if isinstance(log := overview.log, Recording):
+        rows = log.rows(*(name for name in log if name.startswith(("COMMAND_", "PARAM_SET"))))
+        steps = time_s.searchsorted(log.time_s[rows] - STEP_S / 2).tolist()
+        for step, frame in zip(steps, log.frames(rows), strict=True):
+            if frame.decode().target_component == OUR_COMPONENT:
+                choices[step] = [frame]
+    return choices
