@@ -2,8 +2,15 @@
 
 import math
 
-from flightctl.control.guidance import Track, next_progress, project, setpoint_of, start_of
-from flightctl.control.network import act, fresh_memory, sticks_to_send
+from flightctl.control.guidance import (
+    Progress,
+    Track,
+    next_progress,
+    project,
+    setpoint_of,
+    start_of,
+)
+from flightctl.control.network import act, fresh_memory, is_wound_up, sticks_to_send
 from flightctl.control.policy import Policy, airframe_of
 from flightctl.control.setpoint import Heading, heading_of, to_level
 from flightctl.maths import rotation_of
@@ -25,6 +32,17 @@ class Controller:
         start = effects(self._airframe.curves, pilot) if pilot else self._airframe.trim
         handover = as_sticks([theirs - ours for theirs, ours in zip(start, own, strict=True)])
         self._memory = self._memory._replace(handover=handover)
+
+    @property
+    def wound_up(self) -> bool:
+        return is_wound_up(self._network, self._memory)
+
+    def skip(self, steps: int) -> None:
+        """The setpoint moves on through the samples that were lost, as the aircraft did."""
+        clock, projection, pace = self.progress
+        ahead = min(pace * steps, self._track.last - clock)
+        self.progress = Progress(clock + ahead, projection + ahead, pace)
+        self.retrack(self._track)
 
     def retrack(self, track: Track) -> None:
         """Go on from the same point of a path that was laid out anew."""

@@ -166,6 +166,14 @@ def act(
     )
 
 
+def is_wound_up(network: Network, memory: Memory) -> bool:
+    """Whether an integrator has nothing more to give, though its stick may have."""
+    right, forward, sink, yaw = map(_most_integral, network.units)
+    north, east, down = map(abs, memory.integral_ned)
+    level = max(north, east) >= min(right, forward)
+    return level or down >= sink or abs(memory.heading_integral) >= yaw
+
+
 def sticks_to_send(airframe: Airframe, wanted: Sticks) -> Sticks:
     """Undo the sticks' dead zones and expo, and keep within their travel."""
     curves = airframe.curves

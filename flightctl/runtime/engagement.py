@@ -35,7 +35,7 @@ class Engagement:
     def conditions(self) -> list[Event]:
         peer, request, found = self._peer, self._request, self.flight.conditions
         if self._setup.shadow:  # The pilot is flying, and need not follow our setpoint.
-            return [event for event in found if event not in (Event.POSE_LOST, Event.SATURATED)]
+            return [event for event in found if event is Event.STATE_FROZEN]
         if request and request.failed:
             return [Event.MODE_REFUSED]
         if peer.mode != self._mode and (

@@ -98,7 +98,7 @@ class Estimates:
         if self._health is not Health.GOOD:
             health = self._health.name.lower().replace("_", " ")
             return [
-                Check("own filter", False, f"own filter: {health}; it needs IMU, compass and GPS")
+                Check("own filter", False, f"{health}: our filter needs an IMU, a compass and GPS")
             ]
         blind = self.fence is self._open_fence
         finding = "started in flight: the height floor is not checked" if blind else "healthy"

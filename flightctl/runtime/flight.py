@@ -46,13 +46,15 @@ class Flight:
         if not self._controller or not self._conduct:
             self._controller = Controller(self._setup.policy, track, seen, in_force)
             self._conduct = Conduct(self._setup.settings.limits, seen, now_s)
-        controller = self._controller
-        self.conditions = self._conduct.conditions(seen, controller.setpoint, now_s)
-        before, setpoint = controller.progress.clock, controller.setpoint
+        controller, before = self._controller, self._controller.progress.clock
+        if steps > 1:
+            controller.skip(steps - 1)
+        setpoint = controller.setpoint
+        self.conditions = self._conduct.conditions(seen, setpoint, now_s)
         sticks = controller.step(seen, self._response.nudge if self._response else NO_NUDGE)
         self._unjudged = (state, in_force, steps) if in_force else None
         self._note(seen, setpoint, controller.progress.projection)
-        if sticks and max(map(abs, sticks)) >= END_OF_TRAVEL:
+        if controller.wound_up or (sticks and max(map(abs, sticks)) >= END_OF_TRAVEL):
             self.conditions.append(Event.SATURATED)
         if self.placement.maneuver.plan.leg:
             marks = (Event.FIGURE_STARTED, STEADY_S * RATE_HZ), (Event.FIGURE_DONE, track.last)

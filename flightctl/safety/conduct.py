@@ -9,12 +9,13 @@ from flightctl.maths import rotation_of
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import STATE_LIFE_S
 from flightctl.settings import Limits
-from flightctl.state import State
+from flightctl.state import STEP_S, State
 
 FIRST_ECHO_S = 0.8  # The autopilot debounces the switch, and ignores our first commands.
 ECHO_LIFE_S = 0.3
 ECHO_STEPS = 10  # An echo that is older than this is no answer.
 BRAKING_MPS2, BRAKING_S = 2.0, 10.0
+SWING_RAD, SWING_S, MOST_SWINGS = 0.1, 1.5, 5
 MOVING = 0.2  # In m/s or rad/s.
 
 
@@ -34,6 +35,21 @@ class Echo:
         return sticks_at_s > self._deadline_s
 
 
+class Swing:
+    """Counts the wide swings of one tilt that follow each other closely."""
+
+    def __init__(self, tilt_rad: float) -> None:
+        self._mean_rad, self._side, self._turned_s, self._count = tilt_rad, 0.0, -math.inf, 0
+
+    def is_lasting(self, tilt_rad: float, now_s: float) -> bool:
+        away_rad = tilt_rad - self._mean_rad
+        self._mean_rad += away_rad * STEP_S / SWING_S
+        if abs(away_rad) > SWING_RAD and away_rad * self._side <= 0:
+            self._count = 1 + self._count * (now_s - self._turned_s < SWING_S)
+            self._side, self._turned_s = away_rad, now_s
+        return self._count > MOST_SWINGS
+
+
 class Conduct:
     """Watches the aircraft follow its setpoint, in the path's own axes."""
 
@@ -43,14 +59,22 @@ class Conduct:
         self._braking_m = speed_mps + speed_mps**2 / (2 * BRAKING_MPS2)
         self._turn_limit = 2 * math.sin(math.radians(limits.heading_error_deg) / 2)
         self._moved_s = self._turned_s = now_s + STATE_LIFE_S  # Our first commands take a while.
+        self._pitch, self._roll = map(Swing, rotation_of(start.attitude)[2][:2])
         self.error_m = 0.0
 
     def conditions(self, state: State, setpoint: Setpoint, now_s: float) -> list[Event]:
         self.error_m = math.dist(state.position_ned_m, setpoint.position_ned_m)
         room_m = self._limits.error_m + self._braking_m * (now_s - self._started_s < BRAKING_S)
-        astray = heading_error_rad(setpoint.heading, heading_of(rotation_of(state.attitude)))
-        lost = not (self.error_m < room_m and abs(astray) < self._turn_limit)
-        return [Event.POSE_LOST] * lost + [Event.STATE_FROZEN] * self._is_frozen(state, now_s)
+        rotation, found = rotation_of(state.attitude), []
+        astray = heading_error_rad(setpoint.heading, heading_of(rotation))
+        if not (self.error_m < room_m and abs(astray) < self._turn_limit):
+            found.append(Event.POSE_LOST)
+        pitch, roll, _ = rotation[2]
+        if self._pitch.is_lasting(pitch, now_s) or self._roll.is_lasting(roll, now_s):
+            found.append(Event.SWINGING)
+        if self._is_frozen(state, now_s):
+            found.append(Event.STATE_FROZEN)
+        return found
 
     def _is_frozen(self, state: State, now_s: float) -> bool:
         """Under new stamps, half of the state stands still, or a pose does despite its rates."""

@@ -68,7 +68,8 @@ class Event(Enum):
     TOO_STEEP = "tilted beyond the limit", FALL_BACK, 0.0, 0.5
     TOO_FAST = "faster than the limit", FALL_BACK, 0.1, 0.5
     POSE_LOST = "too far from the setpoint", FALL_BACK
-    SATURATED = "a control stays at the end of its travel", FALL_BACK, 1.5
+    SWINGING = "the aircraft swings to and fro", FALL_BACK
+    SATURATED = "a control has no more to give", FALL_BACK, 1.5
     OUTSIDE_DATA = "outside the flight that the model knows", FALL_BACK, 0.2, 0.5
     MODEL_MISMATCH = "the aircraft does not answer as its model does", FALL_BACK, 0.0, 2.0
     POLICY_FAILED = "the policy gave no finite command", FALL_BACK, 0.0, 2.0

@@ -10,18 +10,19 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-WEAKEST, STRONGEST = 0.35, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3,
+WEAKEST, STRONGEST = 0.42, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3,
 LATE_STEPS = 2  # and for 40 ms more delay.
-MODEL_ERROR = 0.2  # Of the answer that is expected.
+MODEL_ERROR = 0.17  # Of the answer that is expected.
 WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
-SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 5.0, 15.0, 0.15
-SETTLING_STEPS = 15
+SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 2.5, 25.0, 0.15
+SETTLING_STEPS = 12  # Of the filters at the start, and of a probe before it is believed.
 USUAL_SHARE, LATELY_SHARE = 0.004, 0.15  # Five seconds, and an eighth of one.
 LOW_SHARE, HIGH_SHARE = 0.35, 0.3
 
 
 class Scrutiny(NamedTuple):
     certain: float  # The evidence that condemns a stick, in units of the noise's variance.
+    gross: float  # A sudden surprise that would take this much stick to undo needs no evidence.
     least_probe: float  # As a share of the full one. With none, a stuck servo hides in calm air.
 
 
@@ -40,13 +41,17 @@ class Band:
 
 
 class Evidence:
-    def __init__(self, scrutiny: Scrutiny, wave_answer: Sequence[float], phase: int) -> None:
-        """`wave_answer` is what the model expects of a few periods of a unit WAVE."""
+    def __init__(
+        self, scrutiny: Scrutiny, gain: float, wave_answer: Sequence[float], phase: int
+    ) -> None:
+        """The model expects `gain` of a unit stick, and `wave_answer` of a few unit WAVEs."""
+        self._gross = scrutiny.gross * max(abs(gain), *wave_answer) + 1e-9
+        self._lasting = self._sudden = 0.0
         self._scrutiny, self._phase = scrutiny, phase
         self._wave_power = sum(x * x for x in map(Band(0.0), wave_answer)) / len(wave_answer) + 1e-9
         self._bands: tuple[Band, Band] | None = None
         self._recent = deque([0.0] * LATE_STEPS, LATE_STEPS)
-        self._steps = 0
+        self._steps = self._suspect_steps = 0
         self._usual = self._if_healthy = self._if_dead = self._effort = 0.0  # Mean squares.
         self._sums = (0.0, 0.0, 0.0, 0.0)
         self._size = self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
@@ -59,6 +64,8 @@ class Evidence:
         self._recent.append(due)
         self._steps += 1
         variance = self._variance(due, found, missed)
+        self._lasting += max(1 / self._steps, USUAL_SHARE) * (surprise - self._lasting)
+        self._sudden += LATELY_SHARE / 2 * (surprise - self._lasting - self._sudden)
         if self._steps <= SETTLING_STEPS:
             return
         # Page's cumulative sums of likelihood, for an answer on time and for a late one.
@@ -70,7 +77,9 @@ class Evidence:
             max(strong_late + late * (found - STRONGEST * late) / variance, 0.0),
         )
         evidence = max(min(weak, weak_late), min(strong, strong_late))
-        self.doubt = evidence / self._scrutiny.certain
+        self._suspect_steps = (self._suspect_steps + 1) * (evidence > SUSPECT)
+        probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
+        self.doubt = max(probed, abs(self._sudden) / self._gross)
         full = min(math.sqrt(PROBE_EVIDENCE * self._usual / self._wave_power), MOST_PROBE)
         wanted = full * min(self._scrutiny.least_probe + (evidence / SUSPECT) ** 2, 1.0)
         self._size += 0.5 * (wanted - self._size)
@@ -78,10 +87,11 @@ class Evidence:
 
     def _variance(self, due: float, found: float, missed: float) -> float:
         """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
-        unexplained = min(missed * missed, found * found + 4 * self._usual)
+        unexplained = min(missed * missed, found * found + self._usual)
         self._usual += max(1 / self._steps, USUAL_SHARE) * (unexplained - self._usual)
         self._if_healthy += LATELY_SHARE * (missed * missed - self._if_healthy)
         self._if_dead += LATELY_SHARE * (found * found - self._if_dead)
         self._effort += LATELY_SHARE * (due * due - self._effort)
-        noise = max(self._usual, min(self._if_healthy, self._if_dead))
+        usual = self._usual * (1 + SETTLING_STEPS / self._steps)  # Few samples may flatter it.
+        noise = max(usual, min(self._if_healthy, self._if_dead))
         return noise + MODEL_ERROR**2 * max(self._effort, due * due) + 1e-12

@@ -11,11 +11,12 @@ from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
 from flightctl.state import CONTROLS, State, Sticks, as_sticks
 
 # For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
+TURNS = Scrutiny(certain=38.0, gross=0.6, least_probe=0.3)
 WATCHED = (
-    (OUTPUTS.index("p_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
-    (OUTPUTS.index("q_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
-    (OUTPUTS.index("z_mps2"), Scrutiny(certain=100.0, least_probe=0.0)),
-    (OUTPUTS.index("r_radps2"), Scrutiny(certain=45.0, least_probe=0.25)),
+    (OUTPUTS.index("p_radps2"), TURNS),
+    (OUTPUTS.index("q_radps2"), TURNS),
+    (OUTPUTS.index("z_mps2"), Scrutiny(certain=100.0, gross=1.5, least_probe=0.0)),
+    (OUTPUTS.index("r_radps2"), TURNS),
 )
 FIRST_STICK = INPUT_COUNT - 4 * len(CONTROLS)  # Each stick enters as it is, and through three lags.
 CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
@@ -33,7 +34,12 @@ class Response:
         ]
         lag_shares = shares_of(dynamics.lags_s)[2:]
         self.evidence = [
-            Evidence(scrutiny, list(_wave_answer(weights, lag_shares)), phase=i * len(WAVE) // 4)
+            Evidence(
+                scrutiny,
+                sum(weights),
+                list(_wave_answer(weights, lag_shares)),
+                phase=i * len(WAVE) // 4,
+            )
             for i, ((_, scrutiny), weights) in enumerate(zip(WATCHED, self._weights, strict=True))
         ]
 

@@ -18,10 +18,10 @@ CASES = {
     "windy circle": (5.0, 0.0, 2.6),
     "fast circle": (0.0, 0.0, 5.0),
 }
+PILOTS = "ardupilot", "autopilot", "own"  # Its controller, and ours on either estimate.
 
 
-def error_m(case, seed, parameters, policy=None):
-    """Without a policy, ArduPilot flies."""
+def error_m(case, seed, parameters, policy, pilot):
     wind_mps, gusts_mps, speed_mps = CASES[case]
     with (
         tempfile.TemporaryDirectory() as name,
@@ -30,13 +30,13 @@ def error_m(case, seed, parameters, policy=None):
         vehicle.take_off()
         vehicle.weather(wind_mps, gusts_mps, seed)
         vehicle.wait(seed)  # SITL's own noise is the same sequence in every run.
-        if speed_mps and policy:
-            return our_circle_error_m(vehicle, folder, policy, speed_mps)
-        if speed_mps:
-            return guided_circle_error_m(vehicle, speed_mps)
-        if not policy:
+        if pilot == "ardupilot":
+            if speed_mps:
+                return guided_circle_error_m(vehicle, speed_mps)
             return hover_error_m(vehicle, engage=False)
-        with runtime(vehicle, folder, policy):
+        if speed_mps:
+            return our_circle_error_m(vehicle, folder, policy, speed_mps, f"--estimator={pilot}")
+        with runtime(vehicle, folder, policy, f"--estimator={pilot}"):
             return hover_error_m(vehicle, engage=True)
 
 
@@ -47,26 +47,19 @@ def main():
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
     parser.add_argument("--at-once", type=int, default=5)
+    parser.add_argument("--pilots", nargs="+", choices=PILOTS, default=PILOTS)
     given = parser.parse_args()
+    files = given.parameters.resolve(), given.policy.resolve()
     with ProcessPoolExecutor(given.at_once) as pool:
         flights = {
-            (case, policy): [
-                pool.submit(error_m, case, seed, given.parameters.resolve(), policy)
-                for seed in range(given.seeds)
+            (case, pilot): [
+                pool.submit(error_m, case, seed, *files, pilot) for seed in range(given.seeds)
             ]
-            for case, policy in itertools.product(given.cases, (given.policy, None))
+            for case, pilot in itertools.product(given.cases, given.pilots)
         }
-        for case in given.cases:
-            ours, theirs = (
-                [one.result() for one in flights[case, p]] for p in (given.policy, None)
-            )
-            print(f"{case}: {np.mean(ours):.3f} m against {np.mean(theirs):.3f} m,", end=" ")
-            print(
-                f"1/{np.mean(theirs) / np.mean(ours):.1f}",
-                np.round(ours, 3),
-                np.round(theirs, 2),
-                flush=True,
-            )
+        for (case, pilot), runs in flights.items():
+            errors_m = [one.result() for one in runs]
+            print(f"{case}, {pilot}: {np.mean(errors_m):.3f} m", np.round(errors_m, 3), flush=True)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from flightctl.link.ardupilot import Mode
 from flightctl.logs.recording import read_recording
 from flightctl.paths.maneuver import Maneuver, choose
 from flightctl.paths.timing import STEADY_S
+from flightctl.runtime.endpoint import Endpoint
 from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ, STEP_S
 
@@ -39,9 +40,19 @@ def flip_switch(vehicle):
     return seen_m[0]
 
 
+def limber_up(vehicle):
+    """The pilot dashes about and turns in LOITER, which shows an estimator its sensors' errors."""
+    vehicle.wait(5)
+    for channel, pulse_us in (0, 1750), (0, 1250), (3, 1700), (1, 1250), (1, 1750), (3, 1300):
+        vehicle.radio_us[channel] = pulse_us
+        vehicle.wait(2)
+        vehicle.radio_us[channel] = 1500
+    vehicle.wait(15)  # For LOITER to stop, and to lean into the wind.
+
+
 def hover_error_m(vehicle, engage, seconds=60):
     """RMS distance from the point of engagement, after 10 s to settle."""
-    vehicle.wait(20)  # For LOITER to lean into the wind.
+    limber_up(vehicle)
     start_m = flip_switch(vehicle) if engage else vehicle.truth_ned_m
     vehicle.wait(10)
     squares = [np.sum((vehicle.truth_ned_m - start_m) ** 2) for _ in vehicle.ticks(seconds)]
@@ -50,11 +61,10 @@ def hover_error_m(vehicle, engage, seconds=60):
 
 
 class Circle:
-    """The nose-in circle as it is wanted at each step, from the vehicle's present heading."""
+    """The nose-in circle as it is wanted at each step, from a heading."""
 
-    def __init__(self, vehicle, speed_mps):
+    def __init__(self, speed_mps, yaw_rad):
         rows = np.array(Maneuver(choose("nose-in-circle", speed_mps=speed_mps).plan).rows)
-        yaw_rad = vehicle.latest["ATTITUDE"].yaw
         turn = np.array(
             [
                 [np.cos(yaw_rad), np.sin(yaw_rad), 0],
@@ -76,27 +86,43 @@ class Circle:
         return float(np.sqrt((away**2).sum(axis=1).mean()))
 
 
-def our_circle_error_m(vehicle, folder, policy, speed_mps):
-    with runtime(vehicle, folder, policy, "--maneuver=nose-in-circle", f"--speed={speed_mps}"):
-        vehicle.wait(20)
-        circle, start_m = Circle(vehicle, speed_mps), flip_switch(vehicle)
-        vehicle.wait(circle.duration_s + 4)
-        assert vehicle.mode == Mode.ACRO
-    # The clock starts when the runtime says so. Any later wait of its setpoint counts as error.
-    calls = read_recording((folder / "flight.tlog").read_bytes())[1]
-    text = Event.FIGURE_STARTED.text.encode()
-    call = next(call for call in calls if any(text in frame for frame in call.sent))
-    state = next(
-        f for f in call.received if f.message_id == mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED
-    )
-    return circle.error_m(vehicle, state.decode().time_boot_ms / 1000 + STEP_S - STEADY_S, start_m)
+def our_circle_error_m(vehicle, folder, policy, speed_mps, *options):
+    options = "--maneuver=nose-in-circle", f"--speed={speed_mps}", *options
+    with runtime(vehicle, folder, policy, *options):
+        limber_up(vehicle)
+        start_m = flip_switch(vehicle)
+        vehicle.wait(Circle(speed_mps, 0.0).duration_s + 4)
+        assert vehicle.mode == Mode.ACRO, (folder / "fly.txt").read_text()
+    start_s, yaw_rad = figure_start(folder / "flight.tlog")
+    return Circle(speed_mps, yaw_rad).error_m(vehicle, start_s + STEP_S - STEADY_S, start_m)
+
+
+def figure_start(log):
+    """When the runtime began, by the autopilot's clock, and the heading that it began from.
+
+    Any later wait of its setpoint counts as error.
+    """
+    header, calls = read_recording(log.read_bytes())
+    endpoint = Endpoint(header.setup)
+    for call in calls:
+        again = endpoint.call(call.received, call.now_s, call.signals)
+        for frame in call.received:
+            if frame.message_id == mavlink.MAVLINK_MSG_ID_RAW_IMU:
+                time_s = frame.decode().time_usec / 1e6
+            elif frame.message_id == mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED:
+                time_s = frame.decode().time_boot_ms / 1000
+        if Event.FIGURE_STARTED in again.events:
+            return time_s, again.trace[-2]
+    raise AssertionError("no figure was begun")
 
 
 def guided_circle_error_m(vehicle, speed_mps):
     """ArduPilot's own controller, on position, velocity, acceleration and heading targets."""
+    limber_up(vehicle)
     vehicle.change_mode(Mode.GUIDED)
-    vehicle.wait(20)
-    circle, start_s, start_m = Circle(vehicle, speed_mps), vehicle.time_s, vehicle.truth_ned_m
+    vehicle.wait(10)
+    circle = Circle(speed_mps, vehicle.latest["ATTITUDE"].yaw)
+    start_s, start_m = vehicle.time_s, vehicle.truth_ned_m
     here = vehicle.latest["LOCAL_POSITION_NED"]
     for time_s in vehicle.ticks(circle.duration_s - 0.2):
         k = round((time_s - start_s) * RATE_HZ)
