@@ -70,7 +70,7 @@ class Flight:
     def look_back(self) -> None:
         """Judge the aircraft's answer, which needs probes, and so cannot be done in shadow."""
         unjudged, self._unjudged = self._unjudged, None
-        if not unjudged or self._setup.shadow:
+        if not unjudged or self._setup.shadow or not self._setup.probes:
             return
         if self._response:
             self._response.update(*unjudged)

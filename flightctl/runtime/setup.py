@@ -23,6 +23,7 @@ class Setup(msgspec.Struct, frozen=True):
     plan: Plan = msgspec.field(default_factory=Plan)
     figures: dict[str, Plan] = msgspec.field(default_factory=dict)  # What the operator may pick.
     shadow: bool = False  # Compute commands, and send none.
+    probes: bool = True  # The first release had none, and its logs are replayed without.
     estimator: Literal["autopilot", "own"] = "autopilot"
     cross_check: bool = False
     baud: int | None = None  # None on a network.
