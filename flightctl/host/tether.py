@@ -72,9 +72,11 @@ class Report(msgspec.Struct, array_like=True, tag=0, gc=False):
 
     @property
     def entry(self) -> Entry:
-        given = self.now_s, Signal(self.signals), self.received
-        answered = self.sent, [Event[name] for name in self.events], self.pulses_us, self.trace
-        return Entry(self.number, Call(*given, *answered), self.busy_s, self.rescue)
+        signals, events = Signal(self.signals), [Event[name] for name in self.events]
+        call = Call(
+            self.now_s, signals, self.received, self.sent, events, self.pulses_us, self.trace
+        )
+        return Entry(self.number, call, self.busy_s, self.rescue)
 
 
 class Moved(msgspec.Struct, array_like=True, tag=1):

@@ -73,19 +73,16 @@ class Watchdog:
         self._number, self._origin_s = 0, time.monotonic()  # Of the next call.
 
     def watch(self, pid: int, tether: Tether) -> bool:
-        """Whether the loop ended as it should. However this ends, the loop is gone."""
+        """Whether the loop ended as it should. If this raises, the loop hands back by itself."""
         hangup = select.poll()
         hangup.register(tether.socket, 0)  # The loop's reports are not worth waking for.
-        try:
-            self._wait_for_end(tether, lambda timeout_s: bool(hangup.poll(1000 * timeout_s)))
-        finally:
-            if not self._board.finished:
-                os.kill(pid, signal.SIGKILL)  # First, or its bytes could mix with ours.
-                hangup.poll(1000 * DYING_S)
-            self._listen(tether)
-            if not self._board.finished:
-                self._rescue()
-            os.waitpid(pid, 0)
+        self._wait_for_end(tether, lambda timeout_s: bool(hangup.poll(1000 * timeout_s)))
+        os.kill(pid, signal.SIGKILL)  # First, or its bytes could mix with ours.
+        hangup.poll(1000 * DYING_S)
+        self._listen(tether)
+        if not self._board.finished:
+            self._rescue()
+        os.waitpid(pid, 0)
         return bool(self._board.finished)
 
     def _wait_for_end(self, tether: Tether, ended: Callable[[float], bool]) -> None:

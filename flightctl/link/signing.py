@@ -47,7 +47,8 @@ class Signer:
         # A step of the wall clock must not reach the stamps.
         self._offset = round((time.time() - EPOCH_UNIX_S) * TICKS_PER_S) - _ticks()
         self._streams: dict[tuple[int, int, int], int] = {}
-        self.stamp = 0  # The newest that was sent or verified. A computer may have no clock.
+        # The newest that was sent or verified, since a computer may have no clock.
+        self.stamp = self._offset + _ticks()
         self.refused = 0
 
     def sign(self, data: bytes) -> bytes:

@@ -193,18 +193,17 @@ class DatagramPort(Port):
         return _socket_of(descriptor)
 
     def _receive(self, descriptor: int) -> bytes:
-        datagrams, now_s = [], time.monotonic()
+        data, now_s = b"", time.monotonic()
         for _ in range(MOST_DATAGRAMS):
             datagram, sender = self.channel.recvfrom(READ_BYTES)
             vacant = now_s - self._heard_s > PEER_LIFE_S
             if self._trusted and sender != self.peer and vacant and self._trusted(datagram):
                 self.peer = sender
             if not self._trusted or sender == self.peer:
-                datagrams.append(datagram)
-                self._heard_s = now_s
-            if not select.select([descriptor], (), (), 0.0)[0]:
+                data, self._heard_s = data + datagram, now_s
+            if len(data) >= READ_BYTES or not select.select([descriptor], (), (), 0.0)[0]:
                 break
-        return b"".join(datagrams)
+        return data
 
     def _send(self, descriptor: int, data: bytes) -> int:
         if not self._trusted:

@@ -93,10 +93,10 @@ class Far:
 
 
 class Runtime(subprocess.Popen):
-    def __init__(self, port, policy_file, log, *options, **streams):
+    def __init__(self, port, policy_file, log, *options, command=COMMAND, **streams):
         arguments = "fly", port, "--policy", policy_file, "--log", log, *options
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        command = [*COMMAND, *map(str, arguments)]
+        command = [*command, *map(str, arguments)]
         super().__init__(command, text=True, start_new_session=True, **pipes | streams)
         self._loop = None
 

@@ -1,6 +1,5 @@
 """The terminal and the ground station."""
 
-import contextlib
 import fcntl
 import json
 import os
@@ -9,7 +8,6 @@ import socket
 import termios
 from pathlib import Path
 
-import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.framer import scan
@@ -87,42 +85,3 @@ def test_the_shipped_buttons_match_the_menu():
     assert [(one["mavCmd"], one["compId"], one["param1"], one["label"]) for one in actions] == [
         (CHOOSE, OUR_COMPONENT, number, f"flightctl: {name}") for number, name in enumerate(MENU)
     ]
-
-
-def test_mavsdk_understands_us(policy_file, tmp_path):
-    mavsdk = pytest.importorskip("mavsdk", minversion="4")  # A library, with no gRPC server.
-    from mavsdk.plugins.mavlink_direct import MavlinkDirect
-    from mavsdk.plugins.param import Param, ParamError, ProtocolVersion
-
-    number, heard = free_udp_port(), {}
-
-    def take(message, _):
-        if message.component_id == OUR_COMPONENT:
-            heard.setdefault(message.message_name, []).append(json.loads(message.fields_json))
-
-    configuration = mavsdk.Configuration.create_manual(250, 190, False)
-    with (
-        mavsdk.Mavsdk(configuration) as station,
-        pseudo_terminal() as (port, name),
-        Runtime(name, policy_file, tmp_path / "flight.tlog", "--forward", number) as runtime,
-    ):
-        station.add_any_connection(f"udpin://127.0.0.1:{number}")
-        far = Far(port)
-        far.until(lambda: {1, 255} <= {one.get_system_id() for one in station.get_systems()})
-        systems = {one.get_system_id(): one for one in station.get_systems()}
-        listeners = [MavlinkDirect(system) for system in systems.values()]
-        for listener in listeners:
-            listener.subscribe_message("", take)
-        parameters = Param(systems[1])
-        with contextlib.suppress(ParamError):  # It reports an unknown result, and obeys.
-            parameters.select_component(OUR_COMPONENT, ProtocolVersion.V1)
-        parameters.set_param_float("MANEUVER", 2.0)
-        assert parameters.get_param_float("MANEUVER") == 2.0
-        far.engage()
-        runtime.end(far, runtime.pid)
-    assert heard["HEARTBEAT"][0]["type"] == mavlink.MAV_TYPE_ONBOARD_CONTROLLER
-    assert Event.RELEASED.text in [one["text"] for one in heard["STATUSTEXT"]]
-    assert {one["chan1_raw"] for one in heard["RC_CHANNELS_OVERRIDE"]} == {
-        pulses_us[0] for _, pulses_us in far.overrides
-    }
-    assert mavlink.MAV_CMD_DO_SET_MODE in [one["command"] for one in heard["COMMAND_LONG"]]

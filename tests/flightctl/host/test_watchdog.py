@@ -1,6 +1,7 @@
 import os
 import signal
 import socket
+import sys
 
 import pytest
 
@@ -14,6 +15,21 @@ from tests.helpers import frames_of, heartbeat
 from tests.sitl.vehicle import free_udp_port
 
 KEY = bytes(range(32))
+# On one core, with a loop that SIGUSR1 sets spinning in the middle of a frame.
+SPINNING = """
+import os, signal, sys
+from flightctl.cli.main import main
+from flightctl.link.line import Line
+
+def tear(line, data):
+    line.port.write(bytes([0xFD, 54, 0, 0, 0, 1, 191, 253, 0, 0]))
+    while True:
+        pass
+
+os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+signal.signal(signal.SIGUSR1, lambda *_: setattr(Line, "write", tear))
+sys.exit(main())
+"""
 
 
 @pytest.fixture
@@ -86,6 +102,20 @@ def test_a_hung_loop_is_rescued_on_the_port_that_it_reopened(policy_file, log, t
     assert_handed_back(far)
     assert runtime.returncode == 1
     assert any(Signal.PORT_LOST in call.signals for call in replayed(log))
+
+
+def test_a_loop_that_spins_in_the_middle_of_a_frame_costs_no_release(policy_file, log):
+    command = sys.executable, "-c", SPINNING
+    with (
+        pseudo_terminal() as (port, name),
+        Runtime(name, policy_file, log, command=command) as runtime,
+    ):
+        (far := Far(port)).engage()
+        runtime.end(far, runtime.loop, signal.SIGUSR1)
+    assert_handed_back(far)
+    sent = [frame for call in replayed(log) for frame in call.sent]
+    releases = sum(frame[7] == 70 and frame[10:18] == bytes(8) for frame in sent)
+    assert releases == sum(not any(pulses_us) for _, pulses_us in far.overrides)
 
 
 def test_a_blocked_screen_and_a_full_disk_stop_nothing(policy_file):

@@ -1,8 +1,10 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.framer import Framer, scan
+from flightctl.link.framer import Framer, Packer, scan, sealed
+from flightctl.link.signing import LinkId, Signer
 from tests.helpers import frames_of, heartbeat, sample
 
 GOOD = [frame.data for frame in frames_of(heartbeat(), *sample(20, range(12), [1500] * 7))] * 3
@@ -48,3 +50,32 @@ def test_a_real_line_agrees_with_pymavlink(data):
     theirs = [bytes(m.get_msgbuf()) for m in parser.parse_buffer(stream) if m.get_msgId() >= 0]
     assert len(theirs) > 5000
     assert [frame.data for frame in scan(stream)[0]] == theirs
+
+
+@pytest.mark.parametrize("length", [b"\x1c", b"\xff"])
+def test_a_false_start_holds_nothing_back(length):
+    false_start = b"\xfd" + length + GOOD[1][2:10]
+    assert [frame.data for frame in Framer().feed(false_start + GOOD[0])] == GOOD[:1]
+
+
+def test_a_frame_inside_another_is_not_taken_for_one():
+    payload = GOOD[1].ljust(251, b"\1")
+    (outer,) = frames_of(mavlink.MAVLink_file_transfer_protocol_message(0, 1, 1, payload))
+    framer = Framer()
+    assert [found for byte in outer.data for found in framer.feed(bytes([byte]))] == [outer]
+
+
+def test_a_signature_cut_short_does_not_cost_the_next_frame():
+    signed = Signer(bytes(32), LinkId.LOOP).sign(GOOD[0])
+    assert scan(signed[:-5] + GOOD[1])[0][-1].data == GOOD[1]
+
+
+def test_every_message_is_packed_and_decoded_as_pymavlink_does():
+    packer, theirs = Packer(7, 9), mavlink.MAVLink(None, 7, 9)
+    for number, kind in enumerate(mavlink.mavlink_map.values()):
+        size, theirs.seq = kind.unpacker.size, number % 256
+        payload = bytes(1 + at % 60 for at in range(size - number % 2))
+        header = bytes([len(payload), 0, 0, theirs.seq, 7, 9]) + kind.id.to_bytes(3, "little")
+        message = theirs.decode(bytearray(data := sealed(kind.id, header + payload)))
+        assert packer.pack(message) == message.pack(theirs)
+        assert scan(data)[0][0].decode().to_dict() == message.to_dict()

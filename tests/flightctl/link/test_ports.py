@@ -3,12 +3,77 @@ import socket
 import pytest
 
 from flightctl.errors import InputError
-from flightctl.link import transports
+from flightctl.link import ports, transports
 from flightctl.link.framer import scan
 from flightctl.link.ports import open_port
 from hil.bench.clocks import pseudo_terminal
 from tests.helpers import frames_of, heartbeat
 from tests.sitl.vehicle import free_udp_port
+
+
+def test_commands_do_not_wait_in_the_kernel_for_a_line_that_stopped(monkeypatch):
+    monkeypatch.setattr(transports, "STALE_S", 0.0)
+    old, new = (frame.data for frame in frames_of(heartbeat(1), heartbeat(2)))
+    with pseudo_terminal() as (far, name), open_port(name) as port:
+        for _ in range(20_000):
+            port.write(old)
+        port.read(0.0)
+        port.write(new)
+        received = b""
+        while not received.endswith(new):
+            assert (data := far.read(20.0))
+            received += data
+    assert len(received) < 4096 + 200  # So much had reached the far end's own buffer.
+    assert scan(received)[0][-1].data == new
+
+
+def test_a_tcp_peer_that_stopped_reading_is_dropped(monkeypatch):
+    monkeypatch.setattr(transports, "STALE_S", 0.0)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        open_port(f"tcp:127.0.0.1:{server.getsockname()[1]}") as port,
+    ):
+        for _ in range(5000):
+            port.write(bytes(4096))
+            port.read(0.0)
+            if port.lost:
+                break
+        assert port.lost
+
+
+def test_a_udp_listener_keeps_to_its_source_until_that_falls_silent(monkeypatch):
+    number = free_udp_port()
+    with (
+        open_port(f"udp:{number}", trusted=lambda data: data != b"noise") as listener,
+        open_port(f"udpout:{number}") as first,
+        open_port(f"udpout:{number}") as second,
+    ):
+
+        def heard(sender, data):
+            sender.write(data)
+            return listener.read(20.0)
+
+        monkeypatch.setattr(transports, "PEER_LIFE_S", 1e6)
+        said = heard(second, b"noise"), heard(first, b"one"), heard(second, b"two")
+        assert said == (b"", b"one", b"")
+        listener.write(b"answer")
+        assert (first.read(20.0), second.read(0.0)) == (b"answer", b"")
+        monkeypatch.setattr(transports, "PEER_LIFE_S", 0.0)
+        assert heard(second, b"two") == b"two"
+
+
+def test_a_dead_port_is_waited_on_and_seldom_retried(monkeypatch):
+    waits_s, tries = [], []
+    with pseudo_terminal() as (_, name):
+        port = open_port(name)
+    with port:
+        port.read(20.0)
+        monkeypatch.setattr(ports, "_device", lambda *_: tries.append(1))
+        monkeypatch.setattr(transports.time, "monotonic", lambda: 1e12 + sum(waits_s))
+        monkeypatch.setattr(transports.select, "select", lambda *a: [waits_s.append(a[3])])
+        while sum(waits_s) < 5:
+            port.read(0.125)
+    assert (port.lost, len(waits_s), len(tries)) == (True, 40, 10)
 
 
 def test_a_full_line_drops_whole_frames_and_never_blocks():

@@ -1,0 +1,161 @@
+"""`fly` beside an empty pymavlink loop and a bare one: state in to command out, from the far end.
+
+All three run at once, each on its own pseudo-terminal, and get the same bytes a few milliseconds
+apart. The other two are given the core and the priority that `fly` took for its loop.
+"""
+
+import argparse
+import contextlib
+import gc
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from flightctl.link.ports import Port
+from flightctl.state import STEP_S
+from hil.aircraft.hangar import hangar_of
+from hil.aircraft.noise import LIGHT_GUSTS
+from hil.aircraft.r50 import REFERENCE
+from hil.bench.clocks import pseudo_terminal
+from hil.bench.trial import Trial
+from hil.bench.world import World
+
+POLICY = Path(__file__).parents[2] / "tests" / "released" / "1" / "policy.json"
+RIVALS = {
+    "pymavlink": """
+import os, sys
+os.environ["MAVLINK20"] = "1"
+from pymavlink import mavutil
+link = mavutil.mavlink_connection(sys.argv[1], baud=921600)
+print(flush=True)
+while link.recv_match(type="LOCAL_POSITION_NED", blocking=True):
+    link.mav.rc_channels_override_send(1, 1, *[1500] * 4, *[65535] * 4)
+""",
+    "floor": """
+import os, select, sys
+port = os.open(sys.argv[1], os.O_RDWR)
+print(flush=True)
+while select.select([port], [], []):
+    os.read(port, 65536)
+    os.write(port, bytes(30))
+""",
+}
+SLOT_S = STEP_S / 4  # One for each loop, and one for the simulator.
+SETTLE_STEPS = 100
+STARTS = 5
+
+
+def start(stack: contextlib.ExitStack, *arguments: object) -> subprocess.Popen[bytes]:
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    stack.enter_context(process)
+    stack.callback(process.terminate)
+    return process
+
+
+def start_fly(stack: contextlib.ExitStack, options: Sequence[str]) -> tuple[Port, int, float]:
+    """Our end of its line, its process, and the time to its first heartbeat."""
+    log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "flight.tlog"
+    (port, name), started_s = stack.enter_context(pseudo_terminal()), time.monotonic()
+    fly = start(stack, "-m", "flightctl", "fly", name, "--policy", POLICY, "--log", log, *options)
+    if not port.read(30.0):
+        raise SystemExit("fly did not start")
+    return port, fly.pid, time.monotonic() - started_s
+
+
+def start_rival(stack: contextlib.ExitStack, code: str, loop_pid: int) -> Port:
+    port, name = stack.enter_context(pseudo_terminal())
+    rival = start(stack, "-c", code, name)
+    assert rival.stdout
+    rival.stdout.readline()
+    os.sched_setaffinity(rival.pid, os.sched_getaffinity(loop_pid))
+    schedule_like(rival.pid, loop_pid)
+    return port
+
+
+def schedule_like(pid: int, other: int) -> None:
+    os.sched_setscheduler(pid, os.sched_getscheduler(other), os.sched_getparam(other))
+
+
+def cpu_s(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def exchange(port: Port, burst: bytes) -> tuple[bytes, float]:
+    """All that was said, and how long the answer to this burst took."""
+    earlier, sent_s = port.read(0.0), time.perf_counter()
+    port.write(burst)
+    answer = port.read(STEP_S)
+    return earlier + answer, time.perf_counter() - sent_s
+
+
+def fly_beside_rivals(seconds: float, options: Sequence[str]) -> dict[str, float]:
+    trial = Trial(World(hangar_of(REFERENCE), LIGHT_GUSTS, 0), hover_s=seconds)
+    with contextlib.ExitStack() as stack:
+        port, watchdog, _ = start_fly(stack, options)
+        loop = int(Path(f"/proc/{watchdog}/task/{watchdog}/children").read_text())
+        ports = {"fly": port} | {name: start_rival(stack, RIVALS[name], loop) for name in RIVALS}
+        # A real far end is another computer.
+        stack.callback(os.sched_setaffinity, 0, cores := os.sched_getaffinity(0))
+        os.sched_setaffinity(0, cores - os.sched_getaffinity(loop) or cores)
+        stack.callback(schedule_like, 0, os.getppid())
+        schedule_like(0, loop)
+        gc.freeze()
+        times_s: dict[str, list[float]] = {name: [] for name in ports}
+        heard, due_s, engaged, names = b"", time.monotonic(), 0, list(ports)
+        while engaged < SETTLE_STEPS + seconds / STEP_S:
+            burst, due_s = trial.step(heard), due_s + STEP_S
+            if trial.over or (engaged and not trial.witness.commanding):
+                raise SystemExit(f"fly did not hold the aircraft: {sorted(trial.witness.texts)}")
+            if (engaged := engaged + trial.witness.commanding) == SETTLE_STEPS:
+                before = time.monotonic(), cpu_s(loop), cpu_s(watchdog)
+            for slot, name in enumerate(names):
+                time.sleep(max(due_s + slot * SLOT_S - time.monotonic(), 0.0))
+                said, taken_s = (
+                    exchange(ports[name], burst) if engaged or name == "fly" else (b"", 0)
+                )
+                heard = said if name == "fly" else heard
+                times_s[name] += [taken_s] * (engaged > SETTLE_STEPS)
+            if engaged % 25 == 1:  # Each has its turn to follow the simulator's work.
+                names = names[1:] + names[:1]
+        wall_s, loop_s, watchdog_s = np.subtract(
+            (time.monotonic(), cpu_s(loop), cpu_s(watchdog)), before
+        )
+        pages = int(Path(f"/proc/{loop}/statm").read_text().split()[1])
+        figures = {"real_time_priority": float(os.sched_getparam(loop).sched_priority)}
+    for name, taken in times_s.items():
+        figures[f"{name}_median_us"], figures[f"{name}_p99_us"] = 1e6 * np.percentile(
+            taken, (50, 99)
+        )
+    return figures | {
+        "loop_cpu_percent": 100 * loop_s / wall_s,
+        "watchdog_cpu_percent": 100 * watchdog_s / wall_s,
+        "loop_resident_mb": pages * os.sysconf("SC_PAGE_SIZE") / 1e6,
+    }
+
+
+def measure(seconds: float = 30.0, options: Sequence[str] = ()) -> dict[str, float]:
+    starts_s = []
+    for _ in range(STARTS):
+        with contextlib.ExitStack() as stack:
+            starts_s.append(start_fly(stack, options)[2])
+    return fly_beside_rivals(seconds, options) | {"first_heartbeat_s": float(np.median(starts_s))}
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `fly`.")
+    parser.add_argument("--seconds", type=float, default=30.0)
+    arguments, options = parser.parse_known_args(argv)
+    for name, value in measure(arguments.seconds, options).items():
+        print(f"{name:24}{value:10.2f}")
+
+
+if __name__ == "__main__":
+    main()
