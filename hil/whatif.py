@@ -51,7 +51,7 @@ def closed_loop(overview: Overview, setup: Setup, dynamics: Dynamics, span_s: Sp
         raise InputError(overview.log.path, cause, "Choose --from and --to by its report")
     steps = slice(max(first - LEAD_IN_STEPS, 0), stop)
     rerun = Rerun(setup := for_stand_in(setup, shadow=False))
-    moments_s = time_s[first], time_s[start]
+    moments_s = float(time_s[first]), float(time_s[start])
     calls = _flown(overview, setup, dynamics, rerun, time_s[steps], rows[steps], moments_s)
     flown = recorded(setup, calls)
     objections = {event: at_s for event, at_s in rerun.objections.items() if at_s >= time_s[start]}

@@ -120,6 +120,8 @@ def _phases(log: DataFlash, other_vehicle: str, streams: list[Series]) -> list[P
     rows = np.isin(events.values[:, 0], (ARMED, DISARMED, LAND_COMPLETE, NOT_LANDED))
     # The log starts on the ground.
     time_s = np.append(events.time_s[rows], 0.0)
-    under_way = NOT_LANDED if other_vehicle in ("", "a multirotor") else ARMED
+    old = log.formats["EV"].clock is None if "EV" in log else False  # Some never tell of lift-off.
+    lifts_off = other_vehicle in ("", "a multirotor") and (not old or NOT_LANDED in events.values)
+    under_way = NOT_LANDED if lifts_off else ARMED
     flags = np.append(events.values[rows] == under_way, False).astype(float)
     return phases_of(modes, Series("EV", time_s, flags[:, None]), names, end_s)

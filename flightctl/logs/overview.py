@@ -12,7 +12,7 @@ from flightctl.errors import InputError
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.read import streams_of
-from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, STATE, Source
+from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, STATE, SUBSYSTEMS, Source
 from flightctl.logs.streams import Phase, Series
 from flightctl.logs.suitability import listed
 from flightctl.logs.tlog import sticks_of
@@ -181,6 +181,8 @@ def _texts(log: Log) -> Iterator[Text]:
         for time_s, words, level in rows(message, "text", "severity"):
             yield Text(time_s, "autopilot", str(words), level <= mavlink.MAV_SEVERITY_WARNING)
     yield from (Text(t, "autopilot", str(words), False) for t, words in rows("MSG", "Message"))
-    for time_s, part, code in rows("ERR", "Subsys", "ECode"):
-        if isinstance(part, int | float) and isinstance(code, int | float):
-            yield Text(time_s, "autopilot", f"error {code:g} in subsystem {part:g}", bool(code))
+    parts = dict(enumerate(SUBSYSTEMS.split(", "), 1))
+    _, times_s, errors = log.series("ERR", "Subsys", "ECode")
+    for time_s, (part, code) in zip(times_s.tolist(), errors.tolist(), strict=True):
+        what = f"error {code:g}" if code else "resolved"
+        yield Text(time_s, "autopilot", f"{parts.get(part, part)}: {what}", bool(code))

@@ -93,4 +93,12 @@ GROUPS = STATE | {
     ),
 }
 INSTANCES = {"XKF4": "C", "NKF4": "C", "VIBE": "IMU", "BAT": "Inst"}  # Elsewhere it is I.
+# What ERR's Subsys stands for, from 1: LogErrorSubsystem, in ArduPilot's AP_Logger.h.
+SUBSYSTEMS = (
+    "main, radio, compass, optical flow, radio failsafe, battery failsafe, GPS failsafe, "
+    "ground station failsafe, fence, flight mode, GPS, crash check, flip, autotune, parachute, "
+    "EKF check, EKF failsafe, barometer, processor, ADS-B failsafe, terrain, navigation, "
+    "terrain failsafe, primary EKF, thrust loss, sensor failsafe, leak, pilot input, "
+    "vibration failsafe, internal error, dead reckoning"
+)
 OLD_STICKS = {"RC_CHANNELS_RAW": "chan{}_raw", "RCIN": "Chan{}"}

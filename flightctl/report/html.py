@@ -12,6 +12,7 @@ import numpy as np
 from flightctl.logs.overview import Overview
 from flightctl.page import PALETTE, page, section
 from flightctl.report import tables
+from flightctl.report.panels import HEALTH, LINK
 from flightctl.report.review import Review, review_of
 from flightctl.report.thinning import packed, thinned
 from flightctl.report.verdict import Verdict
@@ -30,7 +31,7 @@ TRACKS = '<div id="tracks"><div id="track"></div><div id="plan"></div></div>'
 
 def report_page(review: Review, other: Review | None = None) -> str:
     if not other:
-        return _page(review.name, review.verdict, [(review, 0.0)])
+        return _page(f"Flight review: {review.name}", review.verdict, [(review, 0.0)])
     sentences = [f"{one.name}: {one.verdict}" for one in (review, other)]
     goods = review.verdict.good, other.verdict.good
     verdict = Verdict(sentences, False if False in goods else goods[0])
@@ -75,8 +76,9 @@ def _page(
     parts.append(section("Timeline", text, '<div id="timeline" class="plot"></div>'))
     parts += tables.events(first)
     for name, some in groupby(enumerate(plots), key=lambda one: one[1][0]):
+        kind = "plot health" if name in (HEALTH, LINK) else "plot"
         holders = [
-            f'<h3>{escape(key[1])}</h3><div id="plot{n}" class="plot"></div>' for n, key in some
+            f'<h3>{escape(key[1])}</h3><div id="plot{n}" class="{kind}"></div>' for n, key in some
         ]
         extra = tables.measures(first, name)
         parts.append(section(name, INTRODUCTIONS.get(name, ""), *holders, *extra))

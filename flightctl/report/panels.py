@@ -16,6 +16,7 @@ from flightctl.state import CONTROLS
 
 DEGREES = 180 / np.pi
 NEU, UP = ("north", "east", "up"), (1, 1, -1)
+HEALTH, LINK = "Estimator and power", "Link and loop"
 RATES = "roll rate", "pitch rate", "yaw rate"
 
 
@@ -95,7 +96,7 @@ def _health(overview: Overview) -> Iterator[Panel]:
         ("Vibration (m/s²)", ("forward", "right", "down"), "vibration"),
         ("Battery (V)", ("voltage",), "battery"),
     ):
-        yield Panel("Estimator and power", title, names, _of(overview, group))
+        yield Panel(HEALTH, title, names, _of(overview, group))
 
 
 def _link(overview: Overview) -> Iterator[Panel]:
@@ -103,7 +104,7 @@ def _link(overview: Overview) -> Iterator[Panel]:
     if attitude := overview.groups.get("attitude"):
         steps_ms = 1000 * np.diff(attitude.time_s).round(5)[:, None]
         steps = Series(attitude.name, attitude.time_s[1:], steps_ms)
-        yield Panel("Link and loop", "Time between states (ms)", ("interval",), steps)
+        yield Panel(LINK, "Time between states (ms)", ("interval",), steps)
     if isinstance(log, Tlog) and len(rows := log.rows(*(one for one in log if "@" not in one))):
         starts, octets = log.index["start"][rows], np.frombuffer(log.data, np.uint8)
         skipped = np.diff(octets[starts + np.where(octets[starts] == V2, 4, 2)]) - np.uint8(1)
@@ -111,15 +112,11 @@ def _link(overview: Overview) -> Iterator[Panel]:
         seconds, places = np.unique(log.time_s[rows[1:]] // 1, return_inverse=True)
         counts = np.column_stack([np.bincount(places), np.bincount(places, skipped)])
         rates = Series("frames", seconds, counts.astype(float)).within(*overview.span_s)
-        yield Panel(
-            "Link and loop", "The autopilot's messages each second", ("logged", "missing"), rates
-        )
+        yield Panel(LINK, "The autopilot's messages each second", ("logged", "missing"), rates)
     calls = log.series("calls", "busy_s").cleaned()
     if calls.values.any():
         busy = calls._replace(values=1000 * calls.values)
-        yield Panel("Link and loop", "From a state's arrival to the answer (ms)", ("busy",), busy)
+        yield Panel(LINK, "From a state's arrival to the answer (ms)", ("busy",), busy)
     if len(calls.time_s) > 1:
         steps = Series("calls", calls.time_s[1:], 1000 * np.diff(calls.time_s).round(5)[:, None])
-        yield Panel(
-            "Link and loop", "Time between calls of the flight core (ms)", ("interval",), steps
-        )
+        yield Panel(LINK, "Time between calls of the flight core (ms)", ("interval",), steps)

@@ -48,7 +48,7 @@ function visible({ t, y }) {
 
 function layout(yaxis, shapes) {
   const xaxis = { ...GRID, range: [...range], zeroline: false, ticksuffix: " s", hoverformat: ".2f", exponentformat: "none" };
-  return { margin: MARGIN, font: FONT, legend: LEGEND, xaxis, yaxis: { ...GRID, fixedrange: true, ...yaxis }, shapes };
+  return { margin: MARGIN, font: FONT, legend: { ...LEGEND, bgcolor: "#0000" }, xaxis, yaxis: { ...GRID, fixedrange: true, ...yaxis }, shapes };
 }
 
 const tall = (x0, x1, style) => ({ x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", ...style });
@@ -66,7 +66,7 @@ function drawLines(holder, lines) {
     return { ...points, mode, name: line.name, line: style, marker: { size: 4 }, opacity: line.other ? 0.6 : 1 };
   });
   const own = { hovermode: "x unified", showlegend: lines.length > 1, uirevision: holder.id };
-  const frame = layout({ hoverformat: ".4~g" }, shapes);
+  const frame = layout({ hoverformat: ".4~g", rangemode: holder.matches(".health") ? "tozero" : "normal" }, shapes);
   frame.xaxis.uirevision = String(range);
   return Plotly.react(holder, traces, { ...frame, ...own }, CONFIG);
 }
@@ -160,7 +160,7 @@ function drawTracks() {
     ...tracks.map((track) => ({ ...track.place, type, mode: "lines", name: track.name, line: { color: track.colour, width: 1.2 * scale } })),
   ];
   const [x, y, z] = spans.map((span) => (1.25 * span) / size);
-  const camera = { eye: { x: -1.35, y: -1.75, z: 0.95 }, center: { x: 0, y: 0, z: -0.22 } };
+  const camera = { eye: { x: -1.6, y: -1.25, z: 0.7 }, center: { x: 0, y: 0, z: -0.2 } };
   const scene = { xaxis: axes[0], yaxis: axes[1], zaxis: axes[2], aspectratio: { x, y, z }, camera };
   const config = { ...CONFIG, doubleClick: "reset", scrollZoom: false };
   const plan = { xaxis: { ...axes[0] }, yaxis: { ...axes[1], scaleanchor: "x" }, margin: { l: 56, r: 8, t: 24, b: 44 } };

@@ -9,7 +9,7 @@ import numpy as np
 from flightctl.logs.comparison import rms
 from flightctl.logs.suitability import listed
 from flightctl.page import folded, listing, section, table
-from flightctl.report.panels import DEGREES, NEU, RATES
+from flightctl.report.panels import DEGREES, LINK, NEU, RATES
 from flightctl.report.review import Review
 
 MOST_ROWS, OPEN_ROWS = 1000, 16
@@ -75,7 +75,7 @@ def measures(review: Review, part: str) -> Iterator[str]:
         low_us, high_us = commands.values.min(), commands.values.max()
         yield f"<p>The commands ran from {low_us:.0f} to {high_us:.0f} µs, of 1000 to 2000.</p>"
     busy_ms = 1000 * review.overview.log.series("calls", "busy_s").cleaned().values
-    if part == "Link and loop" and busy_ms.any():
+    if part == LINK and busy_ms.any():
         times = [f"{one:.2f} ms" for one in np.percentile(busy_ms, [50, 99, 99.9, 100])]
         header = "Calls", "Median", "99%", "99.9%", "Longest"
         yield table(header, [[f"{len(busy_ms):,}", *times]])

@@ -106,7 +106,11 @@ def _by_others(overview: Overview) -> list[str]:
         flown = duration(sum(phase.end_s - phase.start_s for phase in flying))
         opening += f", with {flown} under way in {listed(modes)}"
     sentences = [opening + ", and shows no flight" * bool(overview.phases and not flying) + "."]
-    if flying and (position := overview.groups.get("position")):
+    if (
+        flying
+        and (position := overview.groups.get("position"))
+        and np.ptp(position.values, 0).max() > 2
+    ):
         north, east, down = (position.values - position.values[0]).T
         reach = f"It went {np.hypot(north, east).max():.0f} m from its start"
         sentences.append(f"{reach}, and {abs(down.min()):.0f} m above it.")

@@ -1,5 +1,6 @@
 """A log that `fly` wrote: a tlog whose own records become four more tables."""
 
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -108,7 +109,8 @@ class Recording(Tlog):
 
     def _events(self) -> Table:
         """The first version logged only their texts. Another core's may be unknown to this one."""
-        if self._first_version and (told := self.get(f"STATUSTEXT@{self._sender}")):
+        ours = (one for one in self._rows if re.fullmatch(rf"STATUSTEXT@\d+\.{OUR_COMPONENT}", one))
+        if self._first_version and (told := self.get(next(ours, ""))):
             names = np.array([NAMES_BY_TEXT.get(text, "") for text in told["text"]])
             return {"time_s": told["time_s"], "name": names, "text": told["text"]}
         names = texts_of(self.payloads(self._event_rows, EVENT)["name"])
