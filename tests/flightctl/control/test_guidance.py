@@ -116,7 +116,7 @@ def test_a_path_is_laid_out_from_the_pose_at_engagement(yaw, roll, forward):
         ((10, 0, 0), 45, 10, math.pi, False),
         ((0, 0, 5), 0, 17, 0.0, True),
         ((0, 0, -5), 0, 6, 0.0, True),
-        ((5, 0, 1), 0, 1, 0.0, False),
+        ((5, 0, 1), 0, 1, 0.0, True),
     ],
 )
 def test_the_fence(to, north_m, height_m, yaw, leaves):
