@@ -1,0 +1,1 @@
+"""An aircraft as the physics of ArduPilot's simulator, through its JSON interface."""
