@@ -63,20 +63,15 @@ class Px4Peer(Peer):
         self._partings = 0
         self._switches: list[int] = []
         self._rested_us: Sequence[int] = ()  # All channels, before the takeover switch went high.
-        self._is_px4 = self._armed = self._in_air = self._killed = self._overruled = False
+        self._armed = self._in_air = self._killed = self._overruled = False
 
     def parameter_names(self) -> list[str]:
         return px4_checks.names(self._calibration)
 
     def checks(self) -> list[Check]:
-        if not self._is_px4:
-            found = Check("autopilot", False, "no heartbeat from PX4, which this policy is for")
-        elif not self.sticks_us:
-            found = Check("autopilot", False, "no MANUAL_CONTROL: PX4 has no valid sticks")
-        else:
-            found = Check("autopilot", True, "PX4")
-        values = self.parameters.values
-        return [found, *px4_checks.checks(values, self._settings, self._calibration)]
+        finding = "reported" if self.sticks_us else "no MANUAL_CONTROL: calibrate PX4's radio"
+        echo, values = Check("sticks", bool(self.sticks_us), finding), self.parameters.values
+        return [echo, *px4_checks.checks(values, self._settings, self._calibration)]
 
     def mode_number(self, name: str) -> int:
         return px4.MODES[name.lower()]
@@ -139,7 +134,6 @@ class Px4Peer(Peer):
         return True
 
     def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None:
-        self._is_px4 = heartbeat.autopilot == mavlink.MAV_AUTOPILOT_PX4
         self._armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
         self._killed = heartbeat.system_status == mavlink.MAV_STATE_FLIGHT_TERMINATION
         self.flying = self._armed and self._in_air
