@@ -8,11 +8,11 @@ from collections.abc import Callable
 import serial
 
 from flightctl.errors import InputError
+from flightctl.link.datagrams import DatagramPort
 from flightctl.link.transports import (
     FAILURES,
     Address,
     Channel,
-    DatagramPort,
     DevicePort,
     StreamPort,
 )

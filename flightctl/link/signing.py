@@ -27,7 +27,7 @@ class LinkId(IntEnum):
 
 
 def read_key(path: Path) -> bytes:
-    """32 bytes, 64 hexadecimal digits, or a passphrase, hashed as ground stations hash it."""
+    """32 bytes, 64 hexadecimal digits, or a passphrase, hashed as MAVProxy hashes it."""
     data = read_bytes(path, "signing key", limit_mib=1)
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = data.decode("utf-16" if wide else "utf-8-sig", "replace").strip()

@@ -1,4 +1,4 @@
-"""Serial lines, TCP and UDP, read and written without ever blocking.
+"""Serial lines and TCP, read and written without ever blocking.
 
 pyserial's non-blocking write spins while the line is full, so the bytes go through the descriptor.
 """
@@ -6,21 +6,19 @@ pyserial's non-blocking write spins while the line is full, so the bytes go thro
 import contextlib
 import fcntl
 import io
-import math
 import os
 import select
 import socket
 import termios
 import time
+from abc import ABC, abstractmethod
 from array import array
 from collections.abc import Callable
 from typing import Protocol, Self
 
 READ_BYTES = 65_536
 BACKLOG_BYTES = 1024
-MOST_DATAGRAMS = 512  # More than a socket's buffer holds.
 STALE_S = 0.1
-PEER_LIFE_S = 3.0  # Longer than a hand-back.
 FILLER = bytes(80)  # Enough to finish the longest of our frames, so that the next one is read.
 FAILURES = OSError, ValueError, termios.error
 REOPEN_S = 0.5
@@ -115,7 +113,7 @@ class Port:
         self.channel, self.unsent = None, b""
 
 
-class QueuedPort(Port):
+class QueuedPort(Port, ABC):
     """A stream whose bytes wait in the kernel, where a command must not grow old."""
 
     QUEUED: int  # The request that tells how many are waiting.
@@ -148,8 +146,8 @@ class QueuedPort(Port):
                 fcntl.ioctl(self.channel, self.QUEUED, count)
         return count[0]
 
-    def _discard(self) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def _discard(self) -> None: ...
 
 
 class DevicePort(QueuedPort):
@@ -166,7 +164,7 @@ class StreamPort(QueuedPort):
     QUEUED = 0x894B  # SIOCOUTQNSD: not yet sent, as against not yet acknowledged.
 
     def _wrap(self, descriptor: int) -> Channel:
-        return _socket_of(descriptor)
+        return socket_of(descriptor)
 
     def _discard(self) -> None:
         """TCP takes nothing back, except by resetting the connection."""
@@ -175,48 +173,7 @@ class StreamPort(QueuedPort):
             self._fail()
 
 
-class DatagramPort(Port):
-    """UDP. A listener keeps to the first sender that is `trusted`, until that falls silent."""
-
-    channel: socket.socket
-
-    def __init__(self, channel: socket.socket, trusted: Callable[[bytes], bool] | None) -> None:
-        """Without `trusted`, the socket is connected, and so hears only one sender."""
-        super().__init__(channel)
-        self._trusted, self._heard_s = trusted, -math.inf
-
-    def adopt(self, descriptor: int | None, peer: Address | None) -> None:
-        super().adopt(descriptor, peer)
-        self._heard_s = time.monotonic() if peer else -math.inf
-
-    def _wrap(self, descriptor: int) -> Channel:
-        return _socket_of(descriptor)
-
-    def _receive(self, descriptor: int) -> bytes:
-        data, now_s = b"", time.monotonic()
-        for _ in range(MOST_DATAGRAMS):
-            datagram, sender = self.channel.recvfrom(READ_BYTES)
-            vacant = now_s - self._heard_s > PEER_LIFE_S
-            if self._trusted and sender != self.peer and vacant and self._trusted(datagram):
-                self.peer = sender
-            if not self._trusted or sender == self.peer:
-                data, self._heard_s = data + datagram, now_s
-            if len(data) >= READ_BYTES or not select.select([descriptor], (), (), 0.0)[0]:
-                break
-        return data
-
-    def _send(self, descriptor: int, data: bytes) -> int:
-        if not self._trusted:
-            self.channel.send(data)
-        elif self.peer:
-            self.channel.sendto(data, self.peer)
-        return len(data)
-
-    def _fail(self) -> None:
-        """The peer is not there yet, and the socket is as good as before."""
-
-
-def _socket_of(descriptor: int) -> socket.socket:
+def socket_of(descriptor: int) -> socket.socket:
     channel = socket.socket(fileno=descriptor)
     channel.setblocking(False)
     return channel

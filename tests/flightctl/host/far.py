@@ -1,4 +1,4 @@
-"""The real `fly` command, and a hovering autopilot at the far end that speaks through pymavlink."""
+"""The real `fly` command, and an R-50 at the far end that speaks through pymavlink."""
 
 import contextlib
 import json
@@ -11,8 +11,11 @@ from pathlib import Path
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.link.ardupilot import pulse_us, stick_of
 from flightctl.logs.recording import read_recording
 from flightctl.runtime.endpoint import Endpoint
+from flightctl.state import row_of
+from hil.aircraft.r50 import R50, REFERENCE
 from tests.helpers import COMMAND, heartbeat, sample
 
 ACRO, LOITER = 1, 5
@@ -30,6 +33,7 @@ class Far:
         self.heard, self.overrides = [], []  # Messages; and the time and pulses of each override.
         self._started_s = self._due_s = time.monotonic()
         self._burst, self._random = b"", random.Random(0)
+        self._aircraft = R50(REFERENCE)
 
     def write(self, data):
         self._burst += data
@@ -68,8 +72,10 @@ class Far:
 
     def _report(self, time_ms):
         held = self.overrides and self.overrides[-1][1][0] and self.switch_us > 1500
-        sticks_us = self.overrides[-1][1] if held else (1500,) * 4
-        row = [one + self._random.gauss(0, 1e-3) for one in (0, 0, -10, 0.05, *[0] * 8)]
+        sticks_us = self.overrides[-1][1] if held else map(pulse_us, self._aircraft.trim)
+        row = [one + self._random.gauss(0, 1e-3) for one in row_of(self._aircraft.state)]
+        if held:  # Otherwise it hangs where it is.
+            self._aircraft.step(tuple(map(stick_of, sticks_us)), (0.0, 0.0, 0.0))
         self.mav.send(heartbeat(self.mode, landed=self.landed))
         for message in sample(time_ms, row, [*sticks_us, 1000, 1000, self.switch_us]):
             self.mav.send(message)

@@ -3,7 +3,7 @@ import socket
 import pytest
 
 from flightctl.errors import InputError
-from flightctl.link import ports, transports
+from flightctl.link import datagrams, ports, transports
 from flightctl.link.framer import scan
 from flightctl.link.ports import open_port
 from hil.bench.clocks import pseudo_terminal
@@ -21,7 +21,8 @@ def test_commands_do_not_wait_in_the_kernel_for_a_line_that_stopped(monkeypatch)
         port.write(new)
         received = b""
         while not received.endswith(new):
-            assert (data := far.read(20.0))
+            data = far.read(20.0)
+            assert data
             received += data
     assert len(received) < 4096 + 200  # So much had reached the far end's own buffer.
     assert scan(received)[0][-1].data == new
@@ -53,12 +54,12 @@ def test_a_udp_listener_keeps_to_its_source_until_that_falls_silent(monkeypatch)
             sender.write(data)
             return listener.read(20.0)
 
-        monkeypatch.setattr(transports, "PEER_LIFE_S", 1e6)
+        monkeypatch.setattr(datagrams, "PEER_LIFE_S", 1e6)
         said = heard(second, b"noise"), heard(first, b"one"), heard(second, b"two")
         assert said == (b"", b"one", b"")
         listener.write(b"answer")
         assert (first.read(20.0), second.read(0.0)) == (b"answer", b"")
-        monkeypatch.setattr(transports, "PEER_LIFE_S", 0.0)
+        monkeypatch.setattr(datagrams, "PEER_LIFE_S", 0.0)
         assert heard(second, b"two") == b"two"
 
 
