@@ -6,17 +6,32 @@ import pytest
 
 from flightctl.control.policy import read_policy
 from flightctl.logs.recording import read_recording
+from flightctl.logs.replay import replay
 from flightctl.model.file import read_model
 from hil.bench.runner import run_scenario
 from hil.bench.scenario import Check, Scenario
+from tests.flightctl.logs.flights import run
+
+RELEASED = Path(__file__).with_name("released")
 
 
 @pytest.mark.parametrize(
-    "folder", sorted(Path(__file__).with_name("released").iterdir()), ids=lambda path: path.name
+    "path", sorted(RELEASED.glob("*/flight.tlog")), ids=lambda p: p.parent.name
 )
-def test_a_releases_files_still_open_and_fly(folder):
+def test_a_releases_log_is_replayed_reported_and_exported(path, tmp_path, capsys):
+    header, calls = read_recording(path.read_bytes())
+    found = replay(path.read_bytes())
+    assert (header.version, found.calls) == (int(path.parent.name), len(calls))
+    assert (found.identical, found.commands > 40) == (True, True)
+    _, report = run(capsys, "report", path, "-o", tmp_path / "a.html")
+    assert (report["damage"], report["stages"][0]["error_m"] < 0.2) == ([], True)
+    assert run(capsys, "export", path, "-o", tmp_path / "a.csv")[1]["rows"] > 100
+
+
+def test_the_first_releases_model_and_policy_still_open_and_fly():
+    folder = RELEASED / "1"
     model, policy = read_model(folder / "model.json"), read_policy(folder / "policy.json")
-    header, calls = read_recording((folder / "flight.tlog").read_bytes())
-    assert (header.setup.policy, len(calls), model.dynamics) == (policy, 200, policy.dynamics)
+    header, _ = read_recording((folder / "flight.tlog").read_bytes())
+    assert (header.setup.policy, model.dynamics) == (policy, policy.dynamics)
     scenario = Scenario(maneuvers=("triangle",), seeds=1, check=(Check(max_error_m=0.08),))
     assert [one.failures for one in run_scenario("released", scenario, None, policy)] == [[]]

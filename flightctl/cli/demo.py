@@ -25,13 +25,14 @@ WRITTEN = "piloted.tlog", "model.json", "policy.json", "hover.html", "figures.tl
 
 def demo(arguments: Namespace) -> bool:
     from hil.aircraft.card import USUAL_S
+    from hil.aircraft.hangar import hangar_of
     from hil.aircraft.noise import LIGHT_GUSTS
     from hil.aircraft.r50 import Variant
     from hil.bench.drawing import draw_hovers
     from hil.bench.piloted import piloted_log
     from hil.bench.score import SETTLE_S
     from hil.bench.trial import Trial
-    from hil.bench.world import World, hangar_of
+    from hil.bench.world import World
     from hil.identify.model import identify
     from hil.search.train import Options
     from hil.tour import tour_log

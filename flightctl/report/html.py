@@ -100,11 +100,8 @@ def _plots(flights: list[tuple[Review, float]]) -> dict[tuple[str, str], list[di
             for label, one in filter(None, [series and ("", series), beside]):
                 for column, name in enumerate(names):
                     time_s, values = thinned(one.time_s + shift_s, one.values[:, [column]])
-                    words = name, label, review.name * bool(number)
-                    line = {
-                        "name": escape(", ".join(filter(None, words))),
-                        "colour": PALETTE[column],
-                    }
+                    group = ", ".join(filter(None, [review.name * bool(number), label]))
+                    line = {"name": name, "group": escape(group), "colour": PALETTE[column]}
                     line |= {"t": packed(time_s), "y": packed(values)}
                     style = {"dotted": bool(label), "other": bool(number)}
                     plots.setdefault((part, title), []).append(line | style)

@@ -69,7 +69,8 @@ def _motion(overview: Overview) -> Iterator[Panel]:
     yield Panel("Motion", "Velocity (m/s)", NEU, _of(overview, "velocity", UP))
     if angles := _of(overview, "attitude", DEGREES):
         yield Panel("Motion", "Tilt (°)", ("roll", "pitch"), angles.columns(0, 1))
-        yield Panel("Motion", "Heading (°)", ("heading",), angles.columns(2))
+        turned = angles._replace(values=np.unwrap(angles.values[:, 2:], period=360, axis=0))
+        yield Panel("Motion", "Heading, counting every turn (°)", ("heading",), turned)
     yield Panel("Motion", "Body rates (°/s)", RATES, _of(overview, "body rates", DEGREES))
 
 
@@ -105,13 +106,15 @@ def _link(overview: Overview) -> Iterator[Panel]:
         steps_ms = 1000 * np.diff(attitude.time_s).round(5)[:, None]
         steps = Series(attitude.name, attitude.time_s[1:], steps_ms)
         yield Panel(LINK, "Time between states (ms)", ("interval",), steps)
-    if isinstance(log, Tlog) and len(rows := log.rows(*(one for one in log if "@" not in one))):
+    if isinstance(log, Tlog) and len(rows := log.rows(*(one for one in log if "@" not in one))) > 1:
         starts, octets = log.index["start"][rows], np.frombuffer(log.data, np.uint8)
         skipped = np.diff(octets[starts + np.where(octets[starts] == V2, 4, 2)]) - np.uint8(1)
         skipped[skipped > 128] = 0  # Repeated or out of order.
-        seconds, places = np.unique(log.time_s[rows[1:]] // 1, return_inverse=True)
-        counts = np.column_stack([np.bincount(places), np.bincount(places, skipped)])
-        rates = Series("frames", seconds, counts.astype(float)).within(*overview.span_s)
+        seconds = np.floor(log.time_s[rows[1:]])
+        firsts = np.flatnonzero(np.append(True, seconds[1:] > seconds[:-1]))
+        counts = np.diff(firsts, append=len(seconds)), np.add.reduceat(skipped, firsts, dtype=float)
+        rates = Series("frames", seconds[firsts], np.column_stack(counts)).cleaned()
+        rates = rates.within(*overview.span_s)
         yield Panel(LINK, "The autopilot's messages each second", ("logged", "missing"), rates)
     calls = log.series("calls", "busy_s").cleaned()
     if calls.values.any():

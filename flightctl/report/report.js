@@ -5,7 +5,7 @@ const byId = (id) => document.getElementById(id);
 const floats = (text) => new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
 const times = (text) => Float64Array.from(floats(text), (t) => t + data.origin);
 const BUCKETS = 700;
-const MARGIN = { l: 64, r: 8, t: 24, b: 24 };
+const MARGIN = { l: 64, r: 16, t: 28, b: 24, autoexpand: false };
 const CONFIG = { displayModeBar: false, responsive: true, doubleClick: false, showTips: false };
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#333" };
 const LEGEND = { orientation: "h", x: 1, xanchor: "right", y: 1, yanchor: "bottom" };
@@ -63,8 +63,14 @@ function drawLines(holder, lines) {
     const dash = line.dotted ? "2px,2px" : line.other ? "7px,3px" : "solid";
     const mode = points.x.length < 40 ? "lines+markers" : "lines";
     const style = { color: line.colour, width: line.dotted ? 1.6 : 1.2, dash, simplify: false };
-    return { ...points, mode, name: line.name, line: style, marker: { size: 4 }, opacity: line.other ? 0.6 : 1 };
+    const name = [line.name, line.group].filter(Boolean).join(", ");
+    const legend = { name, legendgroup: line.group, showlegend: !line.group };
+    return { ...points, ...legend, mode, line: style, marker: { size: 4 }, opacity: line.other ? 0.6 : 1 };
   });
+  // One grey entry in the legend stands for each group, and hides it.
+  for (const [name, { line }] of new Map(traces.map((trace) => [trace.legendgroup, trace]))) {
+    if (name) traces.push({ x: [null], y: [null], mode: "lines", name, legendgroup: name, line: { ...line, color: "#555" } });
+  }
   const own = { hovermode: "x unified", showlegend: lines.length > 1, uirevision: holder.id };
   const frame = layout({ hoverformat: ".4~g", rangemode: holder.matches(".health") ? "tozero" : "normal" }, shapes);
   frame.xaxis.uirevision = String(range);
@@ -156,11 +162,11 @@ function drawTracks() {
   const traces = (type, scale) => [
     ...tracks.map((track) => ({ ...aircraft(track), type, mode: "lines+markers", showlegend: false, hoverinfo: "skip",
       marker: { size: [11, 0], color: track.colour, opacity: 1, line: { color: "#111" } }, line: { color: "#111", width: 2 * scale }, zorder: 1 })),
-    ...tracks.map((track, n) => ({ ...track.ideal, type, mode: "lines", name: "ideal", showlegend: !n, line: { color: "#bbb", width: 4 * scale } })),
-    ...tracks.map((track) => ({ ...track.place, type, mode: "lines", name: track.name, line: { color: track.colour, width: 1.2 * scale } })),
+    ...tracks.map((track, n) => ({ ...track.ideal, type, mode: "lines", name: "ideal", showlegend: !n, line: { color: "#999", width: scale > 1 ? 2 : 4 } })),
+    ...tracks.map((track) => ({ ...track.place, type, mode: "lines", name: track.name, line: { color: track.colour, width: scale > 1 ? 4 : 1.4 } })),
   ];
   const [x, y, z] = spans.map((span) => (1.25 * span) / size);
-  const camera = { eye: { x: -1.6, y: -1.25, z: 0.7 }, center: { x: 0, y: 0, z: -0.2 } };
+  const camera = { eye: { x: -1.8, y: -1.35, z: 0.8 }, center: { x: 0, y: 0, z: -0.2 } };
   const scene = { xaxis: axes[0], yaxis: axes[1], zaxis: axes[2], aspectratio: { x, y, z }, camera };
   const config = { ...CONFIG, doubleClick: "reset", scrollZoom: false };
   const plan = { xaxis: { ...axes[0] }, yaxis: { ...axes[1], scaleanchor: "x" }, margin: { l: 56, r: 8, t: 24, b: 44 } };

@@ -22,7 +22,7 @@ from flightctl.safety.events import Event
 
 SETTLE_S = 10.0  # After an engagement, as the bench allows.
 SETTLING, HOVER = "settling", "hover"
-SHORTEST_S = 3.0  # A shorter hover is only the pause between two figures.
+SHORTEST_S = 4.0  # A shorter hover is only the pause between two figures.
 IDEAL_STEPS = 5
 
 

@@ -96,11 +96,11 @@ class BinaryDataFlash(DataFlash):
         self.losses = losses_between(starts, starts + lengths[numbers], len(data))
         found = [(formats[n], rows) for n, rows in rows_by_key(numbers).items() if n in formats]
         self.formats = {form.name: form for form, _ in found}
-        self._starts = {form.name: starts[rows] for form, rows in found}
-        self.counts = {name: len(starts) for name, starts in self._starts.items()}
+        self.starts = {form.name: starts[rows] for form, rows in found}
+        self.counts = {name: len(starts) for name, starts in self.starts.items()}
 
     def _decoded(self, name: str) -> tuple[Indices, Table]:
-        starts, form = self._starts[name], self.formats[name]
+        starts, form = self.starts[name], self.formats[name]
         records, table = records_at(self.data, starts, form.layout), {}
         for place, (field, code) in enumerate(zip(form.fields, form.codes, strict=True), 1):
             column = records[f"f{place}"]

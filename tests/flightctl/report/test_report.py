@@ -1,0 +1,124 @@
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.errors import InputError
+from flightctl.logs.csv_export import flight_csv, flight_table
+from flightctl.logs.overview import overview_of
+from flightctl.logs.read import log_in
+from flightctl.logs.recording import stamped
+from flightctl.report.html import report_page
+from flightctl.report.review import review_of
+from flightctl.report.thinning import thinned
+from flightctl.settings import Settings
+from tests.flightctl.logs import test_read, test_tlog
+from tests.flightctl.logs.flights import flown, log_of, run
+from tests.helpers import frames_of
+
+
+def reviewed(data):
+    return review_of(overview_of(log_in(data, Path("log"), Settings()), Settings(), as_flown=True))
+
+
+@pytest.mark.parametrize(
+    ("kind", "calls", "good", "words"),
+    [
+        ("usual", None, True, ["flew the path for", "the pilot lowered the switch"]),
+        ("usual", 400, False, ["start of the path", "still engaged", "last position"]),
+        ("usual", 100, None, ["never engaged"]),
+        ("too fast", None, False, ["start of the path", "handed back at", "faster than the limit"]),
+    ],
+)
+def test_the_verdict_says_what_was_flown_and_why_it_ended(kind, calls, good, words):
+    setup, every = flown(kind)
+    verdict = reviewed(log_of(setup, every[:calls])).verdict
+    assert verdict.good is good
+    assert [one for one in words if one not in str(verdict)] == []
+
+
+def test_a_shadow_flight_is_the_pilots():
+    assert str(reviewed(log_of(*flown("shadow"))).verdict).startswith("The pilot flew")
+
+
+def test_the_error_is_the_distance_from_the_ideal_path():
+    review = reviewed(log_of(*flown()))
+    (stage,) = (one for one in review.engagements[0].stages if one.name == "path")
+    start, end = stage.ideal_ned_m[[0, -1]]
+    assert (np.linalg.norm(end - start), (start - end)[2]) == pytest.approx((17**0.5, 1), abs=0.01)
+    places = review.overview.groups["position"].within(stage.start_s, stage.end_s).values
+    line = np.linspace(start, end, 2000)
+    distances_m = np.linalg.norm(places[:, None] - line, axis=2).min(axis=1)
+    assert stage.error_m == pytest.approx(np.sqrt(np.mean(distances_m**2)), rel=0.2)
+
+
+def test_the_models_forecast_follows_the_flight():
+    review = reviewed(log_of(*flown()))
+    flown_radps = review.overview.groups["body rates"].at(review.forecast.time_s)
+    assert ((review.forecast.values[:, 3:] - flown_radps).std(0) < 0.7 * flown_radps.std(0)).all()
+
+
+def test_thinning_keeps_spikes_and_holes():
+    time_s, values = np.arange(360_000) / 50, np.sin(np.arange(360_000.0))[:, None]
+    time_s[200_000:] += 5
+    values[[12_345, 300_001]] = [[9], [-9]]
+    kept_s, kept = thinned(time_s, values)
+    assert len(kept) < 25_000
+    assert kept_s[np.abs(kept[:, 0]) == 9].tolist() == time_s[[12_345, 300_001]].tolist()
+    assert kept_s[np.isnan(kept[:, 0])].tolist() == [time_s[199_999]]
+
+
+def test_the_last_position_survives_a_torn_end():
+    (fix,) = frames_of(
+        mavlink.MAVLink_global_position_int_message(0, 471234567, 81234567, *[0] * 6)
+    )
+    review = reviewed(test_tlog.WHOLE + stamped([fix.data], 1e9) + bytes(300) + b"\xfd\xffjunk")
+    assert "47.1234567°, 8.1234567°" in str(review.verdict)
+    assert "cut off" in report_page(review)
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "lacking"),
+    [
+        ("ardupilot-heli/raw_short.bin", "GUIDED, ACRO and LAND", set()),
+        ("ardupilot-heli/link_20s.raw", "covers 20 s", {"vibration"}),
+        ("formats/quad_dronekit_v1.tlog", "Low Battery!", set()),
+        ("formats/rov_v2.tlog", "submarine", set()),
+        ("formats/plane_v1.tlog", "MANUAL and AUTO", {"estimator status"}),
+        ("formats/sub41.bin", "submarine", {"latitude and longitude"}),
+        ("formats/plane38_ground.bin", "shows no flight", set()),
+        ("formats/tradheli_brownout.log", "still under way", {"sticks"}),
+        ("formats/copter311_nan.log", "crash check", {"velocity"}),
+        ("formats/copter31_mechanical_fail.log", "crash check", {"body rates"}),
+        ("formats/bench_sample.ulg", "no barometer found", {"position"}),
+        ("formats/vtol_small.ulg", "VTOL", {"vibration"}),
+        ("navigation/quad122a.tlog", "quadrotor", {"sticks"}),
+        ("trex550/flight.csv", "68 s", {"GPS status"}),
+    ],
+)
+def test_each_sample_gives_a_report_and_an_export(data, tmp_path, capsys, name, words, lacking):
+    code, facts = run(capsys, "report", data / name, "-o", tmp_path / "a.html")
+    assert (code, words in facts["verdict"]) == (0, True)
+    assert lacking <= {*facts["lacks"]} - {"attitude"} == {*facts["lacks"]}
+    assert run(capsys, "export", data / name, "-o", tmp_path / "a.csv")[1]["rows"] > 10
+
+
+@pytest.mark.parametrize("kind", [*test_read.LOGS, "ours"])
+@settings(max_examples=10)
+@given(
+    edits=st.lists(st.tuples(test_read.PLACES, test_read.JUNK), max_size=6),
+    end=st.none() | test_read.PLACES,
+)
+def test_damage_gives_a_report_or_a_message(kind, edits, end):
+    data = bytearray(test_read.LOGS.get(kind) or log_of(*flown()))
+    for place, junk in edits:
+        data[place : place + len(junk)] = junk
+    with suppress(InputError):
+        review = reviewed(bytes(data[:end]))
+        assert "nan" not in str(review.verdict)
+        assert report_page(review).endswith("</html>")
+        assert next(flight_csv(flight_table(review.overview))).startswith(b"time_s,north_m")

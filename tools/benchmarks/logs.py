@@ -1,0 +1,129 @@
+"""The readers beside pymavlink's message loop, the speed of replay, and reports of two hours.
+
+Times are of the processor, so a busy machine changes them little. Takes the folder of sample logs.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from pymavlink import mavutil
+
+from flightctl.control.policy import read_policy
+from flightctl.logs.formats.dataflash import MAGIC
+from flightctl.logs.read import read_log
+from flightctl.logs.recording import Entry, Recorder
+from flightctl.logs.replay import replay
+from flightctl.paths.maneuver import choose
+from flightctl.runtime.calls import Call
+from flightctl.runtime.endpoint import Endpoint
+from flightctl.runtime.setup import Setup
+from flightctl.settings import Settings
+from hil.aircraft.hangar import hangar_of
+from hil.aircraft.noise import LIGHT_GUSTS
+from hil.aircraft.r50 import REFERENCE
+from hil.bench.lockstep import lockstep
+from hil.bench.trial import Trial
+from hil.bench.world import World
+
+ROOT = Path(__file__).parents[2]
+TWO_HOURS_S = 7200
+TLOG, BIN = "ardupilot-heli/raw_long.tlog", "ardupilot-heli/raw_short.bin"
+SAMPLES = TLOG, "formats/plane_v1.tlog", BIN, "formats/copter31_mechanical_fail.log"
+
+
+def main() -> None:
+    data = Path(sys.argv[1]) if sys.argv[1:] else ROOT.parent / "shared" / "data"
+    print("Every field of every message")
+    for name in SAMPLES:
+        ours_s, theirs_s = (best_s(reader, data / name) for reader in (ours, pymavlinks))
+        print(
+            f"  {name:38} {ours_s:.3f} s; pymavlink {theirs_s:.3f} s; {theirs_s / ours_s:.0f} times"
+        )
+
+    print("Replay")
+    policy = read_policy(ROOT / "tests" / "released" / "1" / "policy.json")
+    for name in "hover", "rectangle":
+        setup = Setup(policy, plan=choose(name).plan)
+        trial = Trial(World(hangar_of(REFERENCE), LIGHT_GUSTS, 0), setup.plan)
+        calls = [*lockstep(trial, Endpoint(setup))]
+        log = recorded(setup, calls, times=1)
+        assert replay(log).identical
+        took_s = best_s(replay, log)
+        each_us, times = 1e6 * took_s / len(calls), calls[-1].now_s / took_s
+        print(f"  {name:10} {each_us:.0f} µs a call, {times:.0f} times real time")
+
+    print("`flightctl report` of two hours, made by repeating a flight")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, make in {
+            "own.tlog": lambda: recorded(setup, calls, round(TWO_HOURS_S / calls[-1].now_s)),
+            "ardupilot.tlog": lambda: (data / TLOG).read_bytes() * 16,
+            "ardupilot.bin": lambda: repeated_dataflash(data / BIN),
+        }.items():
+            size = (path := Path(folder, name)).write_bytes(make())
+            took_s, peak_mb = of_command("report", path, "-o", page := Path(folder, "report.html"))
+            print(
+                f"  {name:15} {size / 1e6:.0f} MB: {took_s:.1f} s, {peak_mb:.0f} MB of memory, "
+                f"a page of {page.stat().st_size / 1e6:.0f} MB"
+            )
+            path.unlink()
+
+
+def ours(path: Path) -> None:
+    for _ in read_log(path, Settings()).values():
+        pass
+
+
+def pymavlinks(path: Path) -> None:
+    reader = mavutil.mavlink_connection(str(path))
+    while reader.recv_msg():
+        pass
+    reader.close()
+
+
+def best_s(work: Callable[..., object], argument: object) -> float:
+    times_s = []
+    for _ in range(3):
+        start_s = time.process_time()
+        work(argument)
+        times_s.append(time.process_time() - start_s)
+    return min(times_s)
+
+
+def recorded(setup: Setup, calls: list[Call], times: int) -> bytes:
+    period_s = calls[-1].now_s + calls[1].now_s
+    again = (one._replace(now_s=one.now_s + n * period_s) for n in range(times) for one in calls)
+    return Recorder(setup, 1.8e9).encode(Entry(*numbered) for numbered in enumerate(again))
+
+
+def repeated_dataflash(path: Path) -> bytes:
+    """With its clock running on: each record's time follows its header."""
+    log = read_log(path, Settings())
+    data, time_s = bytearray(log.data[: log.losses[-1].offset]), log["ANG"]["time_s"]
+    stamps = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    timed = [log.starts[name] for name in log if log.formats[name].fields[0] == "TimeUS"]
+    places, parts = np.concatenate(timed) + len(MAGIC) + 1, []
+    for _ in range(round(TWO_HOURS_S / np.ptp(time_s))):
+        parts.append(bytes(data))
+        stamps[places] += round(1e6 * np.ptp(time_s))
+    return b"".join(parts)
+
+
+def of_command(*arguments: object) -> tuple[float, float]:
+    """Its time and its peak memory in MB. getrusage would count this process's memory too."""
+    script = (
+        "import sys; from flightctl.cli.main import main; assert not main(sys.argv[1:]); "
+        "print(next(one for one in open('/proc/self/status') if 'VmHWM' in one))"
+    )
+    before = os.times()
+    printed = subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)])
+    return sum(os.times()[2:4]) - sum(before[2:4]), int(printed.split()[-2]) * 1.024e-3
+
+
+if __name__ == "__main__":
+    main()
