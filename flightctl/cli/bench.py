@@ -91,8 +91,11 @@ def run(arguments: Namespace) -> bool:
     scenarios = _scenarios(arguments, bool(hangar or policy or clock.port))
     if arguments.junit:
         check_output(arguments.junit, arguments.model, arguments.policy, *map(Path, scenarios))
-    logs = None if arguments.no_logs or clock.port else _folder(arguments.logs)
+    logs = arguments.logs or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
+    logs = None if arguments.no_logs or clock.port else logs  # A remote `fly` keeps its own.
     cases = _cases(arguments, runner.Bench(hangar, policy, calibration, clock, logs), scenarios)
+    if logs:
+        _make_folder(logs)
     # In real time each flight takes two processes, and a cable carries one flight at a time.
     cores = (os.cpu_count() or 1) // (1 + clock.real_time)
     jobs = 1 if clock.port else min(arguments.jobs or cores, sum(len(c.sorties) for c in cases))
@@ -156,14 +159,12 @@ def _pool(jobs: int) -> Iterator["Map"]:
         yield pool.imap
 
 
-def _folder(given: Path | None) -> Path:
-    folder = given or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
+def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         cause = f"cannot write logs there ({error.strerror})"
         raise InputError(folder, cause, "Give another --logs, or --no-logs") from None
-    return folder
 
 
 def list_shipped(arguments: Namespace) -> bool:

@@ -5,51 +5,56 @@ from random import Random
 
 from msgspec.structs import replace
 
+from flightctl.state import RATE_HZ
 from hil.aircraft.noise import WINDY, Weather
 from hil.bench.expect import Expect
-from hil.bench.scenario import Check, Scenario
+from hil.bench.scenario import Scenario
 from hil.bench.script import Change
 
 LATEST_S = 3.0
 SECOND_FAULTS = 0.5  # The share of flights that get one.
-APART_S = 1.0
+APART_S, AFTER_S = 1.0, 4.0
+SCATTER = 2.0
 
 
 def drawn(scenarios: Mapping[str, Scenario], seed: int) -> tuple[str, Scenario]:
     """One flight, which depends on nothing but the scenarios and its seed."""
-    random = Random(seed)
-    name = random.choice(sorted(scenarios))
-    scenario, later_s = scenarios[name], random.uniform(0, LATEST_S)
-    weather = Weather(
-        *(round(random.uniform(0, most), 1) for most in (WINDY.wind_mps, WINDY.gusts_mps))
-    )
-    # The limits of a scenario's roughest check hold in any weather up to it.
-    check: Check = max(scenario.check, key=lambda one: one.weather.wind_mps)
-    from_s = scenario.expect.from_s
+    random, names = Random(seed), sorted(scenarios)
+    name, later_s = random.choice(names), _steps_s(random, LATEST_S)
+    scenario = scenarios[name]
+    wind_mps, gusts_mps = random.uniform(0, WINDY.wind_mps), random.uniform(0, WINDY.gusts_mps)
+    weather, from_s = Weather(round(wind_mps, 1), round(gusts_mps, 1)), scenario.expect.from_s
+    # One flight is no mean of several, and its weather may be rougher than the scenario's.
+    roughest = max(scenario.check, key=lambda check: check.weather.wind_mps)
+    check = replace(roughest, weather=weather, max_error_m=SCATTER * roughest.max_error_m)
     scenario = replace(
         scenario,
         maneuvers=(random.choice(scenario.maneuvers),),
         seeds=1,
-        check=(replace(check, weather=weather),),
+        check=(check,),
         at=tuple(_moved(change, later_s) for change in scenario.at),
         seconds=scenario.seconds and scenario.seconds + later_s,
-        expect=replace(scenario.expect, from_s=from_s and round(50 * (from_s + later_s)) / 50),
+        expect=replace(scenario.expect, from_s=from_s and from_s + later_s),
     )
-    others = [other for other in sorted(scenarios) if other != name and scenarios[other].fault_s]
+    others = [one for one in names if one != name and _faults(scenarios[one])]
     if not (scenario.seconds and others and random.random() < SECOND_FAULTS):
         return name, scenario
-    other = random.choice(others)
-    by_s = later_s + random.uniform(0, APART_S)
-    more = tuple(_moved(one, by_s) for one in scenarios[other].at if (one.time_s or 0) > 0)
-    seconds = max(
-        scenario.seconds, by_s + (scenarios[other].seconds or scenarios[other].fault_s + 5)
-    )
+    other, by_s = random.choice(others), later_s + _steps_s(random, APART_S)
+    more = tuple(_moved(change, by_s) for change in _faults(scenarios[other]))
+    seconds = max(scenario.seconds, AFTER_S + max(change.time_s or 0 for change in more))
     both = replace(scenario, at=scenario.at + more, seconds=seconds, expect=Expect(rules_only=True))
     return f"{name}+{other}", both
 
 
+def _steps_s(random: Random, most_s: float) -> float:
+    return random.randrange(round(most_s * RATE_HZ)) / RATE_HZ
+
+
+def _faults(scenario: Scenario) -> list[Change]:
+    """Those in flight. What leads up to the move of the switch stays where it is."""
+    return [change for change in scenario.at if (change.time_s or 0) > 0]
+
+
 def _moved(change: Change, by_s: float) -> Change:
-    """What leads up to the move of the switch stays where it is."""
-    if change.time_s is None or change.time_s <= 0:
-        return change
-    return replace(change, time_s=round(50 * (change.time_s + by_s)) / 50)
+    time_s = change.time_s or 0
+    return replace(change, time_s=time_s + by_s) if time_s > 0 else change

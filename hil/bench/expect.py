@@ -23,7 +23,7 @@ class Expect(Table, frozen=True):
     """By default the runtime engages once, and holds the aircraft until the script ends."""
 
     engagements: Count = 1  # By its overrides.
-    cause: tuple[str, ...] = ()  # It hands back once, for one of these events.
+    cause: tuple[str, ...] = ()  # It hands back once, or refuses, for one of these events.
     may_hold: bool = False  # Or it does not.
     rules_only: bool = False  # Any engagements and hand-backs will do, if they keep the rules.
     told: tuple[str, ...] = ()  # Each of these events.
@@ -79,7 +79,10 @@ def _of_authority(trial: Trial, expect: Expect) -> Iterator[str]:
         if i or not set(wanted).intersection(causes):
             yield f"it handed back at {time_s:.2f} s for {named(causes)}"
     if not account.handbacks:
-        if wanted and not expect.may_hold:
+        if not expect.engagements:
+            if wanted and account.told.keys().isdisjoint(wanted):
+                yield f"it did not refuse for {named(wanted)}"
+        elif wanted and not expect.may_hold:
             yield f"it did not hand back for {named(wanted)}"
         elif account.engagements and not trial.held:
             yield "the runtime did not hold the aircraft throughout"

@@ -81,7 +81,8 @@ class Bench:
                 )
                 for seed in range(first_seed, first_seed + scenario.seed_count)
             ]
-            yield Case(outcome, check, sorties)
+            limits = check.for_other_aircraft(policy.qualification) if self._aircraft else check
+            yield Case(outcome, limits, sorties)
 
     def _equipment(self, scenario: Scenario) -> tuple[Hangar, Feel, Policy]:
         kind = scenario.aircraft

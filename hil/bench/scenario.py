@@ -1,6 +1,7 @@
 """Scenario files: an aircraft, its weather, what happens, and what is expected of the runtime."""
 
 import difflib
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,6 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec.structs import force_setattr
 
+from flightctl.control.qualification import Qualification
 from flightctl.errors import InputError
 from flightctl.link.ports import DEFAULT_BAUD
 from flightctl.paths.maneuver import FIGURES
@@ -24,6 +26,7 @@ from hil.bench.trial import HOVER_S
 
 SHIPPED = Path(__file__).with_name("scenarios")
 ONLY_BY_NAME = ("ah1s", "soak")  # One needs JSBSim, and the other takes an hour.
+PROVED_DEG = 11.5  # What qualification allows a heading.
 MOST_FILES = 10_000
 Seconds = Annotated[float, msgspec.Meta(ge=1, le=3600)]
 
@@ -42,6 +45,15 @@ class Check(Table, frozen=True):
     max_error_m: Limit = 0.1
     max_heading_deg: Limit = 180.0
     max_duration_s: Limit = 50.0  # Of a figure, in its slowest flight.
+    times_proved: Limit | None = None
+
+    def for_other_aircraft(self, qualification: Qualification) -> "Check":
+        """With `times_proved` the limits are the R-50's, and another is held to its own proof."""
+        if not self.times_proved:
+            return self
+        errors_m = (proof.error_m for proof in qualification.proofs if not proof.failures)
+        error_m = max(self.max_error_m, round(self.times_proved * max(errors_m, default=0.0), 3))
+        return Check(self.weather, error_m, PROVED_DEG, math.inf)
 
 
 class Runtime(Table, frozen=True):

@@ -149,8 +149,15 @@ def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, Any]:
         pseudo_terminal() as (port, name),
         started_fly(name, sortie.setup.policy, sortie.scenario, sortie.maneuver, log) as child,
     ):
-        attendants = [lambda: child.attend(trial)]
-        timing = real_time(trial, port, lambda: unheard() or bool(child.gave_up), attendants)
+
+        def lost() -> bool:
+            return unheard() or bool(child.gave_up)
+
+        while not (
+            trial.witness.heard or lost()
+        ):  # So that it meets the same gusts as in lockstep.
+            trial.hear(port.read(0.1))
+        timing = real_time(trial, port, lost, [lambda: child.attend(trial)])
         facts = {"memory_mib": child.memory_mib, "log": log and str(log), "ended": child.gave_up}
     return {**timing.facts(), **{key: value for key, value in facts.items() if value}}
 

@@ -1,0 +1,115 @@
+"""`hil run` as users run it."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from flightctl.cli.main import main
+from flightctl.files import write_stored
+from hil.aircraft.base import CALM
+from hil.aircraft.exact import exact_hangar
+from hil.aircraft.learned import Learned
+from hil.bench.scenario import suite
+from tests.helpers import flightctl
+
+OWN = """
+from hil.aircraft.r50 import R50
+
+class Heli(R50):
+    def step(self, sticks, wind_ned_mps):
+        super().step((-sticks[0], *sticks[1:]), wind_ned_mps)
+"""
+
+
+@pytest.fixture
+def hil_run(policy_file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        code = main(["hil", "run", *map(str, arguments), f"--policy={policy_file}", "--json"])
+        out, err = capsys.readouterr()
+        return code, json.loads(out)["outcomes"] if out else err
+
+    return run
+
+
+def test_a_folder_on_two_cores_gives_a_table_junit_and_logs(policy_file, tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "good.toml").write_text("Seconds = 2")
+    (tmp_path / "mine" / "b<a&d\x01.toml").write_text("seconds = 2\nseeds = 2\nexpect.mode = 'RTL'")
+    options = f"--policy={policy_file}", "--junit=out.xml", "--jobs=2"
+    done = flightctl("hil", "run", "mine", *options, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "FAILED: it ended in ACRO, not RTL" in done.stdout
+    assert "1 passed, 1 failed" in done.stdout
+    junit = ElementTree.parse(tmp_path / "out.xml").find("testsuite")
+    assert (junit.get("tests"), junit.get("failures")) == ("2", "1")
+    assert len(list(tmp_path.glob("bench-*/*.tlog"))) == 3  # Each first seed, and each failure.
+
+
+def test_a_users_files_get_the_fault_scenarios(hil_run, model_file, monkeypatch):
+    some = {name: suite()[name] for name in ("half-power", "takeover")}
+    monkeypatch.setattr("hil.bench.scenario.suite", lambda: some)
+    code, outcomes = hil_run(f"--model={model_file}", "--no-logs")
+    assert (code, [one["scenario"] for one in outcomes]) == (0, ["takeover"])
+
+
+def test_a_users_own_class_is_what_flies(hil_run):
+    Path("own.py").write_text(OWN)
+    code, (outcome,) = hil_run("delay", "--aircraft=own.py:Heli")
+    assert code == 1
+    assert outcome["flights"][0]["handbacks"]
+    assert "no aircraft (KeyError" in hil_run("delay", "--aircraft=own.py:Other")[1]
+
+
+def test_a_model_says_when_it_leaves_its_data(hil_run, model_file):
+    Path("storm.toml").write_text("seconds = 2\nat = [{ time_s = 1, gust_ned_mps = [30, 0, 0] }]")
+    _, (calm, storm) = hil_run("takeover", "storm.toml", f"--model={model_file}", "--jobs=1")
+    assert "outside_data_s" not in calm["flights"][0]
+    assert storm["flights"][0]["outside_data_s"]["u_mps"] > 0
+
+
+def test_the_exact_model_is_near_the_compiled_one(
+    hil_run, identified, flight, log_file, monkeypatch
+):
+    monkeypatch.setattr("hil.aircraft.exact.identify", lambda _: identified)
+    pair = exact_hangar(identified.model, [flight])(None), Learned(identified.model)
+    for aircraft in pair:
+        for _ in range(50):
+            aircraft.step([stick + 0.05 for stick in aircraft.trim], CALM)
+    assert pair[0].state.velocity_ned_mps == pytest.approx(pair[1].state.velocity_ned_mps, abs=0.05)
+    write_stored(Path("model.json"), identified.model)
+    assert hil_run("takeover", "--model=model.json", f"--exact={log_file}")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("at = [{ downlink.los = 0.1 }]", "unknown field `los`"),
+        ("at = [{ downlink.loss = nan }]", "loss"),
+        ("at = [{ for_s = 1 }]", "need a `time_s`"),
+        ("seconds = 2\nat = [{ time_s = 3 }]", "after the last"),
+        ("at = [{ autopilot.mute = ['ATITUDE'] }]", "no MAVLink message"),
+        ("expect.told = ['stale']", "no event"),
+        ("path.leg = [{ pause_s = 1 }]", "bad.toml: this path goes nowhere"),
+    ],
+)
+def test_a_wrong_scenario_is_refused_by_name(hil_run, text, cause):
+    Path("bad.toml").write_text(text)
+    code, message = hil_run("bad.toml")
+    assert code == 2
+    assert cause in message
+    assert not list(Path().glob("bench-*"))
+
+
+def test_the_two_clocks_agree_on_a_figure(hil_run):
+    Path("dash.toml").write_text("seeds = 1\npath.leg = [{ to = [2, 1, 1], turn_deg = 30 }]")
+    _, (lockstep,) = hil_run("dash.toml")
+    _, (real,) = hil_run("dash.toml", "--real-time")
+    (flight,) = real["flights"]
+    if real["bench_at_fault"] or flight["missed_ticks"] + flight["late_bench_steps"] > 10:
+        pytest.skip("this computer is too busy to keep real time")
+    assert real["error_m"] == pytest.approx(lockstep["error_m"], rel=0.1)
+    assert Path(flight["log"]).stat().st_size
