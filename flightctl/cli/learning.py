@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from flightctl.cli.cluster import cluster_of
 from flightctl.cli.terminal import emit, note, progress, stop_signals
 from flightctl.control.policy import Policy, read_policy
 from flightctl.files import check_output, write_atomically, write_stored
@@ -113,10 +114,9 @@ def _train_and_write(arguments: Namespace, model: Model, start: Policy | None) -
         return False
     from hil.search.train import Options
 
-    options = Options(
-        arguments.seed, arguments.evaluations, arguments.optimiser, arguments.policy_class, start
-    )
-    policy = trained(model, options)
+    chosen = arguments.seed, arguments.evaluations, arguments.optimiser, arguments.policy_class
+    with cluster_of(arguments.cluster) as cluster:
+        policy = trained(model, Options(*chosen, start, workers=cluster))
     write_stored(arguments.output, policy)
     facts = msgspec.to_builtins(
         {"training": policy.training, "qualification": policy.qualification}

@@ -4,15 +4,14 @@ A task draws its scenarios once, so a policy's mean return is an ordinary determ
 its weights. Nothing here knows what the task is.
 """
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from flightctl.arrays import Array
 from hil.search.optimisers import OPTIMISERS
+from hil.search.workers import Threads, Workers
 
 Progress = Callable[[int, float], None]  # Evaluations so far, and the best return.
 
@@ -38,20 +37,19 @@ def search(
     *,
     optimiser: str = "cma",
     should_stop: Callable[[], bool] = lambda: False,
+    workers: Workers | None = None,
 ) -> Best:
     """The best point found by the time the evaluations are spent, or `should_stop` says so.
 
-    It runs on all cores. The result depends on the seed, and not on the number of cores.
+    By default it runs on all cores. The result depends on the seed, and not on who works.
     """
     origin = np.zeros(task.size)
     best = Best(origin, float(task.returns(origin[None])[0]), 1)
     climber = OPTIMISERS[optimiser](origin, best.mean_return, np.random.default_rng(seed))
-    cores = _cores()
-    with ThreadPoolExecutor(cores) as pool:
+    with (workers or Threads()).sharing(task.returns) as returns_of:
         while best.evaluations < evaluations and not should_stop():
             points = climber.ask()
-            shares = np.array_split(points, min(cores, len(points)))
-            returns = np.concatenate(list(pool.map(task.returns, shares)))
+            returns = returns_of(points)
             climber.tell(points, returns)
             if returns.max() > best.mean_return:
                 best = Best(points[returns.argmax()], float(returns.max()), best.evaluations)
@@ -59,7 +57,3 @@ def search(
             if progress:
                 progress(best.evaluations, best.mean_return)
     return best
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

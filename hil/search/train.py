@@ -14,6 +14,7 @@ from hil.search.helicopter import Helicopter
 from hil.search.pegasus import Progress, search
 from hil.search.qualify import Examiner
 from hil.search.scenarios import RETRAINING
+from hil.search.workers import Workers
 from hil.simulator.layout import flatten, unflatten
 
 LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
@@ -27,6 +28,7 @@ class Options:
     policy_class: str = "full"
     start: Policy | None = None
     rounds: int = 3
+    workers: Workers | None = None
 
 
 def train(
@@ -64,6 +66,7 @@ def train_on(
             progress,
             optimiser=options.optimiser,
             should_stop=should_stop,
+            workers=options.workers,
         )
         spent += best.evaluations
         network = unflatten(task.weights(best.point[None])[0])

@@ -57,6 +57,11 @@ def add_search(command: Parser, evaluations: int = 12_000) -> None:
     )
 
 
+def add_cluster(command: Parser) -> None:
+    meaning = "share the work out through this dask scheduler (default: this machine's cores)"
+    command.add_argument("--cluster", metavar="ADDRESS", help=meaning)
+
+
 def add_maneuver(command: Parser) -> None:
     meaning = "hover, triangle, nose-in-circle, rectangle, or a .toml, .plan or .waypoints file"
     command.add_argument("--maneuver", default="hover", metavar="NAME|FILE", help=meaning)

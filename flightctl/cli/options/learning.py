@@ -5,6 +5,7 @@ from pathlib import Path
 from flightctl.cli.options.common import (
     Commands,
     Parser,
+    add_cluster,
     add_command,
     add_config,
     add_output,
@@ -49,6 +50,7 @@ def _logs(command: Parser, kind: str) -> None:
 def _training(command: Parser) -> None:
     add_search(command)
     add_optimiser(command)
+    add_cluster(command)
     meaning = "paper: the published network alone"
     command.add_argument("--policy-class", choices=["full", "paper"], default="full", help=meaning)
     command.add_argument(

@@ -1,0 +1,34 @@
+"""Who does the work of a search: this machine's threads, or a cluster."""
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Protocol
+
+import numpy as np
+
+from flightctl.arrays import Array
+
+Job = Callable[[Array], Array]  # From rows to one number each, whichever rows come together.
+
+
+class Workers(Protocol):
+    def sharing(self, job: Job) -> contextlib.AbstractContextManager[Job]:
+        """The same job, with its rows shared out."""
+
+
+class Threads:
+    @contextlib.contextmanager
+    def sharing(self, job: Job) -> Iterator[Job]:
+        count = cores()
+        with ThreadPoolExecutor(count) as pool:
+            yield lambda rows: np.concatenate(list(pool.map(job, shares(rows, count))))
+
+
+def shares(rows: Array, count: int) -> list[Array]:
+    return np.array_split(rows, min(count, len(rows)))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
