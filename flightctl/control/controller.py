@@ -17,6 +17,8 @@ from flightctl.maths import rotation_of
 from flightctl.model.curve import effects
 from flightctl.state import State, Sticks, as_sticks
 
+NO_NUDGE = (0.0, 0.0, 0.0, 0.0)
+
 
 class Controller:
     """States are in the path's own axes."""
@@ -58,18 +60,25 @@ class Controller:
             speed_ned_mps=to_level(axes, self._memory.speed_ned_mps),
         )
 
-    def step(self, state: State, nudge: Sticks = (0.0, 0.0, 0.0, 0.0)) -> Sticks | None:
+    def step(self, state: State, nudge: Sticks = NO_NUDGE) -> Sticks | None:
+        sticks = self.command(state, nudge)
+        self.advance(state)
+        return sticks
+
+    def command(self, state: State, nudge: Sticks = NO_NUDGE) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""
-        network, track, progress = self._network, self._track, self.progress
-        rotation = rotation_of(state.attitude)
-        wanted, self._memory = act(
-            network, self._airframe, self._memory, state, rotation, self.setpoint
+        rotation, airframe = rotation_of(state.attitude), self._airframe
+        (a, b, c, d), self._memory = act(
+            self._network, airframe, self._memory, state, rotation, self.setpoint
         )
+        wanted = a + nudge[0], b + nudge[1], c + nudge[2], d + nudge[3]
+        return sticks_to_send(airframe, wanted) if math.isfinite(a + b + c + d) else None
+
+    def advance(self, state: State) -> None:
+        """Move the setpoint on, for the next command."""
+        track, guidance, progress = self._track, self._network.guidance, self.progress
         if progress.clock < track.last:
-            projection, offsets = project(
-                track, progress, state.position_ned_m, heading_of(rotation)
-            )
-            self.progress = next_progress(track, network.guidance, progress, projection, offsets)
-            self.setpoint = setpoint_of(track, network.guidance, self.progress)
-        wanted = as_sticks([own + extra for own, extra in zip(wanted, nudge, strict=True)])
-        return sticks_to_send(self._airframe, wanted) if math.isfinite(sum(wanted)) else None
+            heading = heading_of(rotation_of(state.attitude))
+            projection, offsets = project(track, progress, state.position_ned_m, heading)
+            self.progress = next_progress(track, guidance, progress, projection, offsets)
+            self.setpoint = setpoint_of(track, guidance, self.progress)

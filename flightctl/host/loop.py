@@ -51,21 +51,26 @@ class Loop:
         """Whether another log is to follow."""
         line, board, core = self._line, self._board, endpoint.core
         assert isinstance(core, FlightCore)
-        origin_s, status_s, stopping = time.monotonic(), 0.0, False
+        origin_s, status_s, stopping, written = time.monotonic(), 0.0, False, 0
+
+        def write(sent: list[bytes]) -> None:
+            nonlocal written
+            board.hold, board.torn = core.hold, True
+            line.write(b"".join(sent))
+            board.loop_beat_s, board.torn = time.monotonic(), bool(line.port.unsent)
+            written = len(sent)
+
         for number, (frames, now_s) in enumerate(arrivals(line, origin_s)):
             if board.stopping and not stopping:
                 stopping, self._signals = True, self._signals | Signal.STOPPING
-            call = endpoint.call(frames + self._requests, now_s, self._signals)
-            board.hold, board.torn = core.hold, True
-            line.write(b"".join(call.sent))
-            board.loop_beat_s = written_s = time.monotonic()
-            board.torn = bool(line.port.unsent)
-
+            call = endpoint.call(frames + self._requests, now_s, self._signals, write)
+            written_s = board.loop_beat_s
+            if rest := call.sent[written:]:
+                write(rest)
             report = Report.of(number, origin_s, call, written_s - origin_s - now_s)
             if call.events or now_s >= status_s:
                 report.status, status_s = core.status(), now_s + STATUS_S
             self._report(report)
-            core.look_back()
             if not board.hold:
                 if stopping or (self._heir and Signal.WATCHDOG_LOST in call.signals):
                     return False

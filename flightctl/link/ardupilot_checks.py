@@ -20,9 +20,13 @@ def names(settings: Settings, calibration: Mapping[str, float]) -> list[str]:
     return [*helpful, *calibration, switch, NEW_ID, OLD_ID, "RC_OVERRIDE_TIME"]
 
 
-def interlocks(values: Mapping[str, float]) -> list[int]:
-    """The channels that stop the rotor when they are low."""
-    return [channel for name, channel in OPTIONS.items() if values.get(name) == MOTOR_INTERLOCK]
+def switches(values: Mapping[str, float]) -> tuple[int, int]:
+    """The channels of the motor interlock and of the flight mode, or 0 for none."""
+    interlocks = (
+        channel for name, channel in OPTIONS.items() if values.get(name) == MOTOR_INTERLOCK
+    )
+    mode = values.get("FLTMODE_CH", 0)
+    return next(interlocks, 0), int(mode) if 1 <= mode <= 16 else 0
 
 
 def checks(
@@ -64,6 +68,6 @@ def _check_channels(values: Mapping[str, float], settings: Settings) -> Check:
     ]
     if options & (IGNORE_RECEIVER | IGNORE_OVERRIDES):
         faults.append(f"RC_OPTIONS is {options}: clear its bits 0 and 1")
-    if {values.get("FLTMODE_CH"), *interlocks(values)}.intersection(sticks):
+    if set(switches(values)).intersection(sticks):
         faults.append("a stick shares the mode or interlock channel: correct [channels]")
     return Check("channels", not faults, faults[0] if faults else f"the sticks are on {sticks}")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from types import MappingProxyType
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -42,7 +43,8 @@ class ArduPilotPeer(Peer):
         self._readers |= dict.fromkeys(self.state_streams, self._read_half)
         self._readers[mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT] = self._read_estimator
         self._halves: dict[int, tuple[float, ...]] = {}
-        self._interlocks: list[int] = []
+        self._sticks_of = itemgetter(*(channel - 1 for channel in settings.channels.sticks))
+        self._interlock = self._mode_channel = 0
         self._mode_switch_us: int | None = None
 
     @property
@@ -80,27 +82,32 @@ class ArduPilotPeer(Peer):
             row = p[1:4] + a[1:4] + p[4:] + a[4:]
             self.states.take(int(p[0]), state_of(row) if math.isfinite(sum(row)) else None, now_s)
 
-    def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None:
-        self.flying = ardupilot.is_flying(heartbeat)
+    def _read_flying(self, armed: bool, status: int) -> None:
+        self.flying = ardupilot.is_in_air(armed, status)
 
     def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
-        sticks_us = tuple(channels_us[channel - 1] for channel in self._settings.channels.sticks)
+        sticks_us = self._sticks_of(channels_us)
         if min(sticks_us) not in ardupilot.VALID_US or max(sticks_us) not in ardupilot.VALID_US:
             return False
         self.sticks_us, self.sticks_at_s = sticks_us, now_s
-        self.rotor_off = any(channels_us[i - 1] < ardupilot.SWITCH_LOW_US for i in self._interlocks)
-        if 1 <= (channel := self.parameters.values.get("FLTMODE_CH", 0)) <= len(channels_us):
-            before_us, self._mode_switch_us = self._mode_switch_us, channels_us[int(channel) - 1]
+        if self._interlock:
+            self.rotor_off = channels_us[self._interlock - 1] < ardupilot.SWITCH_LOW_US
+        if self._mode_channel:
+            before_us, self._mode_switch_us = (
+                self._mode_switch_us,
+                channels_us[self._mode_channel - 1],
+            )
             if before_us and abs(self._mode_switch_us - before_us) > SWITCH_MOVE_US:
                 self.mode_switch_moved_s = now_s
         return True
 
     def _read_parameter(self, frame: Frame, now_s: float) -> None:
         super()._read_parameter(frame, now_s)
-        self._interlocks = ardupilot_checks.interlocks(self.parameters.values)
+        self._interlock, self._mode_channel = ardupilot_checks.switches(self.parameters.values)
+        self.rotor_off &= self._interlock > 0
 
     def _read_estimator(self, frame: Frame, now_s: float) -> None:
         velocity, position, height, compass, _, flags, _ = frame.fields()
-        sure = all(one < MOST_VARIANCE for one in (velocity, position, height, compass))
+        sure = all(map(MOST_VARIANCE.__gt__, (velocity, position, height, compass)))
         whole = flags & ESTIMATED == ESTIMATED and flags & PLACED and not flags & GUESSED
         self.estimator_bad = not (sure and whole)

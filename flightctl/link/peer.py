@@ -65,11 +65,14 @@ class Peer(ABC):
         self.states.begin()
         self.mode_accepted: bool | None = None
         self.acknowledged = self.parameter_changed = False
-        own = [f for f in frames if f.system == self._system and f.component == AUTOPILOT_COMPONENT]
-        for frame in own:
-            self._arrivals_s[frame.message_id].append(now_s)
-            if reader := self._readers.get(frame.message_id):
-                reader(frame, now_s)
+        own = []
+        for frame in frames:
+            message_id, system, component, _ = frame
+            if system == self._system and component == AUTOPILOT_COMPONENT:
+                own.append(frame)
+                self._arrivals_s[message_id].append(now_s)
+                if reader := self._readers.get(message_id):
+                    reader(frame, now_s)
         return own
 
     def rate_hz(self, message_id: int, now_s: float) -> float:
@@ -110,17 +113,16 @@ class Peer(ABC):
     def release(self) -> list[Message]: ...
 
     def _read_heartbeat(self, frame: Frame, now_s: float) -> None:
-        message = frame.decode()
-        self.mode, self.heartbeat_at_s = message.custom_mode, now_s
-        self.heard_kind = message.autopilot
-        self.failsafe = message.system_status >= mavlink.MAV_STATE_CRITICAL
-        self._read_flying(message)
+        self.mode, _, self.heard_kind, flags, status, _ = frame.fields()
+        self.heartbeat_at_s, self.failsafe = now_s, status >= mavlink.MAV_STATE_CRITICAL
+        self._read_flying(bool(flags & mavlink.MAV_MODE_FLAG_SAFETY_ARMED), status)
 
     @abstractmethod
-    def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None: ...
+    def _read_flying(self, armed: bool, status: int) -> None: ...
 
     def _read_channels(self, frame: Frame, now_s: float) -> None:
-        _, *channels_us, _, signal = frame.fields()
+        fields = frame.fields()
+        channels_us, signal = fields[1:19], fields[20]
         if signal != UNKNOWN:
             # Some receivers that have no measure of it report 0 for ever.
             self._had_signal |= signal > 0
@@ -148,10 +150,8 @@ class Peer(ABC):
         self._no_receiver = bool(enabled & ~healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
 
     def _read_gps(self, frame: Frame, now_s: float) -> None:
-        message = frame.decode()
+        fix, satellites = frame.fields()[8:10]
         # An aircraft that navigates by other means has no receiver from the start.
-        self._had_gps |= message.fix_type > mavlink.GPS_FIX_TYPE_NO_GPS
-        fixed = message.fix_type >= mavlink.GPS_FIX_TYPE_3D_FIX
-        self.gps_bad = self._had_gps and not (
-            fixed and message.satellites_visible >= FEWEST_SATELLITES
-        )
+        self._had_gps |= fix > mavlink.GPS_FIX_TYPE_NO_GPS
+        good = fix >= mavlink.GPS_FIX_TYPE_3D_FIX and satellites >= FEWEST_SATELLITES
+        self.gps_bad = self._had_gps and not good

@@ -133,9 +133,8 @@ class Px4Peer(Peer):
         self.rotor_off = self._killed or motor_off
         return True
 
-    def _read_flying(self, heartbeat: mavlink.MAVLink_heartbeat_message) -> None:
-        self._armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-        self._killed = heartbeat.system_status == mavlink.MAV_STATE_FLIGHT_TERMINATION
+    def _read_flying(self, armed: bool, status: int) -> None:
+        self._armed, self._killed = armed, status == mavlink.MAV_STATE_FLIGHT_TERMINATION
         self.flying = self._armed and self._in_air
 
     def _read_landed(self, frame: Frame, now_s: float) -> None:

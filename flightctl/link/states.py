@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from flightctl.maths import Vector, add, dot, scale, subtract, turn
+from flightctl.maths import Vector, add, scale, subtract, turn
 from flightctl.state import STEP_MS, State, angles_of, wrap_rad
 
 SHORTEST_STEP_MS = 15  # A faster stream is thinned out to the policy's rate.
@@ -75,25 +75,33 @@ class StateStream:
         self.lag_s = max(self.lag_s + waited_s * (1 - DRIFT) - step_ms / 1000, 0.0)
         earlier_ms = self._steps_ms.pop() if self.fresh and self._steps_ms else 0
         self._steps_ms.append(min(earlier_ms + step_ms, LONGEST_STEP_MS))
-        if step_ms <= LONGEST_STEP_MS:
-            self._compare(before, after, step_ms / 1000)
+        announced = self.reset_count != self._followed_count
+        if step_ms <= LONGEST_STEP_MS and (
+            announced or not _is_near(before, after, step_ms / 1000)
+        ):
+            self._compare(before, after, step_ms / 1000, announced)
 
-    def _compare(self, before: State, after: State, step_s: float) -> None:
+    def _compare(self, before: State, after: State, step_s: float, announced: bool) -> None:
         """Find where the pose moved otherwise than its own rates say."""
         moved = scale(add(before.velocity_ned_mps, after.velocity_ned_mps), step_s / 2)
         shift = subtract(subtract(after.position_ned_m, before.position_ned_m), moved)
         turned = scale(add(before.rates_body_radps, after.rates_body_radps), step_s / 2)
-        expected, turn_rad = turn(before.attitude, turned), 0.0
-        (a, b, c, d), (e, f, g, h) = expected, after.attitude
-        announced = self.reset_count != self._followed_count
-        if announced or abs(a * e + b * f + c * g + d * h) < math.cos(RESET_RAD / 2):
-            roll, pitch, turn_rad = map(
-                wrap_rad, subtract(angles_of(after.attitude), angles_of(expected))
-            )
-            self.broke |= math.hypot(roll, pitch) > BREAK_RAD
+        expected = angles_of(turn(before.attitude, turned))
+        roll, pitch, turn_rad = map(wrap_rad, subtract(angles_of(after.attitude), expected))
+        self.broke |= math.hypot(roll, pitch) > BREAK_RAD
         self.broke |= math.dist(before.velocity_ned_mps, after.velocity_ned_mps) > BREAK_MPS
-        if announced or dot(shift, shift) > RESET_M**2 or abs(turn_rad) > RESET_RAD:
+        if announced or math.hypot(*shift) > RESET_M or abs(turn_rad) > RESET_RAD:
             self.resets.append(Reset(shift, turn_rad))
+
+
+def _is_near(before: State, after: State, step_s: float) -> bool:
+    """So near that there is no need to compare, as in nearly every step."""
+    (was_m, was, was_mps, _), (now_m, now, now_mps, now_radps) = before, after
+    return (
+        math.dist(was_m, now_m) + step_s * math.hypot(*now_mps) < RESET_M
+        and 2 * math.dist(was, now) + step_s * math.hypot(*now_radps) < RESET_RAD
+        and math.dist(was_mps, now_mps) < BREAK_MPS
+    )
 
 
 def elapsed_ms(earlier_ms: int, later_ms: int) -> int:

@@ -36,7 +36,7 @@ class Output:
         self.reports: list[Message] = []  # To ground stations, from a component of the aircraft.
         self.events: list[Event] = []
         self.pulses_us: Pulses = ()  # What the policy asked for, sent or not.
-        self.trace: tuple[float, ...] = ()  # With the pulses: see `Flight.trace`.
+        self.trace: tuple[float, ...] = ()  # With the pulses: see `Flight._trace`.
 
 
 class Call(NamedTuple):

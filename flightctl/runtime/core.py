@@ -36,37 +36,45 @@ class FlightCore:
         self.switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
-        self._called_s: float | None = None
+        self._called_s = math.inf
+        self._raised: list[Event] = []
         self._standing: list[Event] = []
+        self._out_of_bounds: list[Event] = []
 
-    def step(self, frames: Sequence[Frame], now_s: float, signals: Signal = Signal.NONE) -> Output:
-        """Call this for every arrival of frames, and at least every 30 ms."""
-        self.look_back()
+    def answer(self, frames: Sequence[Frame], now_s: float, signals: Signal) -> Output:
+        """What is urgent. Call this for every arrival of frames, and at least every 30 ms."""
         peer, switch, out = self._peer, self.switch, Output()
-        step_s, self._called_s = (
-            now_s - (now_s if self._called_s is None else self._called_s),
-            now_s,
-        )
+        step_s, self._called_s = max(now_s - self._called_s, 0.0), now_s
         own = peer.update(frames, now_s)
         self._estimates.update(own, now_s)
         if len(own) < len(frames):
             self._operator.update(frames, now_s, out)
-        raised = self._conditions(now_s, step_s, signals)
-        self._standing = standing = self._alarms.update(raised, now_s, step_s)
-        seen = SWITCH_UNSEEN.isdisjoint(standing)
-        out.events += switch.update(peer.switch_us if seen else None, standing)
+        self._raised = self._conditions(now_s, step_s, signals)
+        self._supervise(self._raised, now_s, step_s, out)
         if switch.engaged:
             self._fly(now_s, out)
         if not switch.engaged:
             self._hand_back(now_s, out)
-        self._upkeep.step(now_s, switch.engaged, out)
-        self._announcer.step(standing, self._upkeep.checklist, now_s, out)
         return out
 
-    def look_back(self) -> None:
-        """The last step's slow checks. Call it once the answer is sent, or the next step will."""
+    def review(self, now_s: float, out: Output) -> None:
+        """The rest, once the answer is sent."""
+        setup, estimates = self._setup, self._estimates
         if self._engagement:
-            self._engagement.flight.look_back()
+            self._engagement.review(estimates.flown, now_s, out)
+        if not self._peer.flying:
+            self._out_of_bounds = []
+        elif estimates.flown.fresh and (state := estimates.flown.state):
+            self._out_of_bounds = [
+                *monitors.of_place(estimates.site_ned_m(state), estimates.fence),
+                *monitors.of_motion(state, setup.settings.limits, setup.policy.dynamics),
+            ]
+        if self._engagement and (found := self._out_of_bounds + self._engagement.findings):
+            self._supervise(self._raised + found, now_s, 0.0, out)
+            if not self.switch.engaged:
+                self._hand_back(now_s, out)
+        self._upkeep.step(now_s, self.switch.engaged, out)
+        self._announcer.step(self._standing, self._upkeep.checklist, now_s, out)
 
     @property
     def hold(self) -> Hold:
@@ -74,7 +82,7 @@ class FlightCore:
         return holder.hold if holder else Hold.NOTHING
 
     def status(self) -> Status:
-        peer, states, site = self._peer, self._estimates.flown, self._estimates.site_ned_m
+        peer, states = self._peer, self._estimates.flown
         engagement, operator = self._engagement, self._operator
         if engagement:
             phase = "shadowing" if self._setup.shadow else "engaged"
@@ -89,24 +97,22 @@ class FlightCore:
             operator.name if engagement and operator.waiting else None,
             states.rate_hz,
             states.lag_s,
-            -site[2] if site else None,
+            -self._estimates.site_ned_m(states.state)[2] if states.state else None,
             engagement.flight.error_m if engagement else None,
             peer.sticks_us,
         )
 
+    def _supervise(self, raised: list[Event], now_s: float, step_s: float, out: Output) -> None:
+        self._standing = standing = self._alarms.update(raised, now_s, step_s)
+        seen = SWITCH_UNSEEN.isdisjoint(standing)
+        out.events += self.switch.update(self._peer.switch_us if seen else None, standing)
+
     def _conditions(self, now_s: float, step_s: float, signals: Signal) -> list[Event]:
-        setup, estimates = self._setup, self._estimates
         raised = [Event[str(signal.name)] for signal in signals] if signals else []
         raised += monitors.of_timing(step_s)
-        raised += estimates.conditions(now_s)
+        raised += self._estimates.conditions(now_s)
         raised += monitors.of_autopilot(self._peer, now_s)
-        if (
-            self._peer.flying
-            and (state := estimates.flown.state)
-            and (site := estimates.site_ned_m)
-        ):
-            raised += monitors.of_place(site, estimates.fence)
-            raised += monitors.of_motion(state, setup.settings.limits, setup.policy.dynamics)
+        raised += self._out_of_bounds
         if self._engagement:
             raised += self._engagement.conditions()
         elif not self._upkeep.passed:
@@ -141,7 +147,7 @@ class FlightCore:
                 out.events.append(Event.MANEUVER_REFUSED)
             else:
                 flight.begin(placement, operator.name)
-        if not self._engagement.step(states, now_s, out):
+        if not self._engagement.answer(states, now_s, out):
             out.events += self.switch.release([Event.POLICY_FAILED])
 
     def _hand_back(self, now_s: float, out: Output) -> None:

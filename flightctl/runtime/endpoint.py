@@ -1,5 +1,7 @@
 """A core behind its framer: bytes in, bytes out."""
 
+from collections.abc import Callable
+
 from flightctl.link.framer import Frame, Framer, Packer
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.runtime.calls import Call, Hold, Signal
@@ -16,7 +18,20 @@ class Endpoint:
         self._commander = Packer(setup.settings.own_system, OUR_COMPONENT)
         self._reporter = Packer(setup.settings.autopilot_system, OUR_COMPONENT)
 
-    def call(self, frames: list[Frame], now_s: float, signals: Signal = Signal.NONE) -> Call:
-        out = self.core.step(frames, now_s, signals)
-        sent = [*map(self._commander.pack, out.commands), *map(self._reporter.pack, out.reports)]
+    def call(
+        self,
+        frames: list[Frame],
+        now_s: float,
+        signals: Signal = Signal.NONE,
+        hurry: Callable[[list[bytes]], None] | None = None,
+    ) -> Call:
+        """`hurry` gets the first of the frames that are sent, as soon as they are known."""
+        out = self.core.answer(frames, now_s, signals)
+        sent, out.commands = list(map(self._commander.pack, out.commands)), []
+        if hurry:
+            hurry(sent)
+        self.core.review(now_s, out)
+        if out.commands or out.reports:
+            sent += map(self._commander.pack, out.commands)
+            sent += map(self._reporter.pack, out.reports)
         return Call(now_s, signals, frames, sent, out.events, out.pulses_us, out.trace)

@@ -9,7 +9,9 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import State, as_sticks
+from flightctl.state import State, Sticks, as_sticks
+
+IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
 
 class Engagement:
@@ -32,27 +34,30 @@ class Engagement:
             return Hold.NOTHING
         return Hold.STICKS_AND_MODE if self._request else Hold.STICKS
 
+    @property
+    def findings(self) -> list[Event]:
+        """Of the last review. In shadow the pilot is flying, and need not follow our setpoint."""
+        found = self.flight.conditions
+        return [event for event in found if event in IN_SHADOW] if self._setup.shadow else found
+
     def conditions(self) -> list[Event]:
-        peer, request, found = self._peer, self._request, self.flight.conditions
-        if self._setup.shadow:  # The pilot is flying, and need not follow our setpoint.
-            return [event for event in found if event is Event.STATE_FROZEN]
+        peer, request, found = self._peer, self._request, self.findings
+        if self._setup.shadow:
+            return found
         if request and request.failed:
             return [Event.MODE_REFUSED]
-        if peer.mode != self._mode and (
-            peer.mode != self._first_mode or (request and request.done)
-        ):
+        still_first = peer.mode == self._first_mode and not (request and request.done)
+        if peer.mode != self._mode and not still_first:
             return [Event.MODE_CHANGED]
         overdue = self._echo.is_overdue(peer.sticks_us, peer.sticks_at_s)
         return [*found, Event.IGNORED] if overdue else found
 
-    def step(self, states: StateStream, now_s: float, out: Output) -> bool:
+    def answer(self, states: StateStream, now_s: float, out: Output) -> bool:
         """Command for a new state, if there is one. False if the policy failed."""
         peer, shadow = self._peer, self._setup.shadow
         if states.fresh and (state := states.state):
             flying = self._echo.heard or shadow
-            pulses_us = (
-                self._fly(state, states.steps, now_s, out) if flying else _copy(peer.sticks_us)
-            )
+            pulses_us = self._fly(state, states.steps, out) if flying else _copy(peer.sticks_us)
             if not pulses_us:
                 return False
             if not shadow:
@@ -64,17 +69,26 @@ class Engagement:
             out.commands.append(peer.request_mode(mode))
         return True
 
-    def _fly(self, state: State, steps: int, now_s: float, out: Output) -> Pulses:
-        # In another mode the sticks in force mean something else than the model learned.
-        in_mode = self._peer.mode == self._mode
-        in_force = as_sticks(list(map(stick_of, self._peer.sticks_us))) if in_mode else None
+    def review(self, states: StateStream, now_s: float, out: Output) -> None:
+        if out.pulses_us and states.state:
+            try:
+                self.flight.review(states.state, states.steps, self._in_force(), now_s, out)
+            except Exception:
+                self.flight.conditions = [Event.POLICY_FAILED]
+
+    def _fly(self, state: State, steps: int, out: Output) -> Pulses:
+        # Whatever goes wrong, the core must live to hand the aircraft back.
         try:
-            sticks = self.flight.step(state, steps, in_force, now_s, out.events)
-        except Exception:  # Whatever went wrong, the core must live to hand the aircraft back.
+            sticks = self.flight.command(state, steps, self._in_force)
+        except Exception:
             sticks = None
-        if sticks:
-            out.pulses_us, out.trace = tuple(map(pulse_us, sticks)), self.flight.trace
+        out.pulses_us = tuple(map(pulse_us, sticks or ()))
         return out.pulses_us
+
+    def _in_force(self) -> Sticks | None:
+        """In another mode the sticks mean something else than the model learned."""
+        peer = self._peer
+        return as_sticks(list(map(stick_of, peer.sticks_us))) if peer.mode == self._mode else None
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

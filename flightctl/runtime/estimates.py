@@ -18,6 +18,7 @@ from flightctl.runtime.setup import Setup
 from flightctl.safety import monitors
 from flightctl.safety.cross_check import CrossCheck
 from flightctl.safety.events import Event
+from flightctl.state import State
 
 if TYPE_CHECKING:
     from flightctl.navigation.navigator import Navigator
@@ -47,10 +48,9 @@ class Estimates:
         # Our filter's origin is its first fix, which says nothing of the ground if made in flight.
         self.fence = self._open_fence if on_own else self._fence
 
-    @property
-    def site_ned_m(self) -> Vector | None:
-        """The position in the fence's frame."""
-        return self.flown.state and add(self.flown.state.position_ned_m, self._origin_ned_m)
+    def site_ned_m(self, state: State) -> Vector:
+        """Its position in the fence's frame."""
+        return add(state.position_ned_m, self._origin_ned_m)
 
     def would_leave(self, placement: Placement) -> bool:
         return placement.leaves(self.fence, scale(self._origin_ned_m, -1.0))

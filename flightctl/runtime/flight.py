@@ -1,11 +1,14 @@
 """The policy at work on one path after another, with the monitors that watch it."""
 
-from flightctl.control.controller import Controller
+from collections.abc import Callable
+
+from flightctl.control.controller import NO_NUDGE, Controller
 from flightctl.control.guidance import row_at
 from flightctl.control.setpoint import Setpoint
 from flightctl.link.states import Reset
 from flightctl.paths.placement import Placement
 from flightctl.paths.timing import STEADY_S
+from flightctl.runtime.calls import Output
 from flightctl.runtime.setup import MENU, Setup
 from flightctl.safety.conduct import Conduct
 from flightctl.safety.events import Event
@@ -13,7 +16,6 @@ from flightctl.safety.response import Response
 from flightctl.state import RATE_HZ, State, Sticks
 
 END_OF_TRAVEL = 0.99
-NO_NUDGE = (0.0, 0.0, 0.0, 0.0)
 
 
 class Flight:
@@ -22,11 +24,9 @@ class Flight:
         self._controller: Controller | None = None
         self._conduct: Conduct | None = None
         self._response: Response | None = None
-        self._unjudged: tuple[State, Sticks, int] | None = None
+        self._nudge = NO_NUDGE
+        self._commanded: tuple[State, Sticks, float] | None = None
         self.conditions: list[Event] = []
-        # For the log, in the path's axes: the state, the setpoint's place and heading, and the
-        # nearest place on the path. Then the axes' origin and bearing, and the number in the MENU.
-        self.trace: tuple[float, ...] = ()
 
     @property
     def hovering(self) -> bool:
@@ -38,45 +38,59 @@ class Flight:
     def error_m(self) -> float | None:
         return self._conduct.error_m if self._conduct else None
 
-    def step(
-        self, state: State, steps: int, in_force: Sticks | None, now_s: float, events: list[Event]
+    def command(
+        self, state: State, steps: int, in_force: Callable[[], Sticks | None]
     ) -> Sticks | None:
-        """`in_force` are the sticks that the autopilot reports, if it is in the policy's mode."""
-        seen, track = self.placement.seen(state), self.placement.track
-        if not self._controller or not self._conduct:
-            self._controller = Controller(self._setup.policy, track, seen, in_force)
-            self._conduct = Conduct(self._setup.settings.limits, seen, now_s)
-        controller, before = self._controller, self._controller.progress.clock
+        seen = self.placement.seen(state)
+        if not self._controller:
+            self._controller = Controller(
+                self._setup.policy, self.placement.track, seen, in_force()
+            )
+        clock = self._controller.progress.clock
         if steps > 1:
-            controller.skip(steps - 1)
-        setpoint = controller.setpoint
-        self.conditions = self._conduct.conditions(seen, setpoint, now_s)
-        sticks = controller.step(seen, self._response.nudge if self._response else NO_NUDGE)
-        self._unjudged = (state, in_force, steps) if in_force else None
-        self._note(seen, setpoint, controller.progress.projection)
-        if controller.wound_up or (sticks and max(map(abs, sticks)) >= END_OF_TRAVEL):
-            self.conditions.append(Event.SATURATED)
-        if self.placement.maneuver.plan.leg:
-            marks = (Event.FIGURE_STARTED, STEADY_S * RATE_HZ), (Event.FIGURE_DONE, track.last)
-            events += [event for event, at in marks if before < at <= controller.progress.clock]
+            self._controller.skip(steps - 1)
+        sticks = self._controller.command(seen, self._nudge)
+        self._commanded = sticks and (seen, sticks, clock)
         return sticks
 
-    def _note(self, seen: State, setpoint: Setpoint, projection: float) -> None:
+    def review(
+        self, state: State, steps: int, in_force: Sticks | None, now_s: float, out: Output
+    ) -> None:
+        """All that can wait until the command is sent."""
+        assert self._commanded
+        assert self._controller
+        (seen, sticks, clock), controller = self._commanded, self._controller
+        setup, setpoint = self._setup, controller.setpoint
+        self._conduct = self._conduct or Conduct(setup.settings.limits, seen, now_s)
+        self.conditions = self._conduct.conditions(seen, setpoint, now_s)
+        if controller.wound_up or max(map(abs, sticks)) >= END_OF_TRAVEL:
+            self.conditions.append(Event.SATURATED)
+        if in_force and setup.probes and not setup.shadow:  # It needs its probes to be flown.
+            self._judge_response(state, steps, in_force)
+        controller.advance(seen)
+        out.trace = self._trace(seen, setpoint, controller.progress.projection)
+        if self.placement.maneuver.plan.leg:
+            last = self.placement.track.last
+            marks = (Event.FIGURE_STARTED, STEADY_S * RATE_HZ), (Event.FIGURE_DONE, last)
+            out.events += [event for event, at in marks if clock < at <= controller.progress.clock]
+
+    def _judge_response(self, state: State, steps: int, in_force: Sticks) -> None:
+        if not (response := self._response):
+            self._response = Response(self._setup.policy.dynamics, state, in_force)
+            return
+        response.update(state, in_force, steps)
+        self._nudge = response.nudge
+        if response.mismatched:
+            self.conditions.append(Event.MODEL_MISMATCH)
+
+    def _trace(self, seen: State, setpoint: Setpoint, projection: float) -> tuple[float, ...]:
+        """For the log, in the path's axes: the state, the setpoint's place and heading, and the
+        nearest place on the path. Then the axes' origin and bearing, and the number in the MENU.
+        """
         placement = self.placement
         near = setpoint if self.hovering else row_at(placement.track, projection)
         steered = sum(seen, ()) + setpoint.position_ned_m + setpoint.heading + near[0]
-        self.trace = steered + placement.origin_ned_m + (placement.axes_rad, MENU.index(self.name))
-
-    def look_back(self) -> None:
-        """Judge the aircraft's answer, which needs probes, and so cannot be done in shadow."""
-        unjudged, self._unjudged = self._unjudged, None
-        if not unjudged or self._setup.shadow or not self._setup.probes:
-            return
-        if self._response:
-            self._response.update(*unjudged)
-            self.conditions += [Event.MODEL_MISMATCH] * self._response.mismatched
-        else:
-            self._response = Response(self._setup.policy.dynamics, *unjudged[:2])
+        return steered + placement.origin_ned_m + (placement.axes_rad, MENU.index(self.name))
 
     def follow(self, reset: Reset) -> None:
         self.placement.move(*reset)

@@ -12,6 +12,7 @@ from flightctl.safety.events import Event
 
 # A release can be lost to noise, or to half a frame before it. The last command would then stand.
 REPEAT_S, PERIOD_S = 1.0, 0.015
+HEARD_S = 1.5
 MODE_SWITCH_S = 0.5  # The autopilot debounces the pilot's mode switch, and then reports the mode.
 
 
@@ -33,15 +34,17 @@ class Handback:
         if not request.done:
             if (mode := request.update(peer, now_s)) is not None:
                 out.commands.append(peer.request_mode(mode))
-                self._warn(mode, out)
-            out.events += [Event.NO_FALLBACK] * request.failed
+                # At once, since the acknowledgement may never reach us.
+                direct = mode == peer.mode_number("stabilize")
+                self._warn(Event.DIRECT_COLLECTIVE if direct else Event.CENTRE_COLLECTIVE, out)
+            if request.failed:
+                out.events.append(Event.NO_FALLBACK)
+                if now_s - peer.heartbeat_at_s < HEARD_S:  # So we know that the mode is still ours.
+                    self._warn(Event.DIRECT_COLLECTIVE, out)
         if request.done:
             self.hold = Hold.STICKS if now_s < self._until_s else Hold.NOTHING
 
-    def _warn(self, mode: int, out: Output) -> None:
-        """At once, since the acknowledgement may never reach us."""
-        direct = mode == self._peer.mode_number("stabilize")
-        warning = Event.DIRECT_COLLECTIVE if direct else Event.CENTRE_COLLECTIVE
+    def _warn(self, warning: Event, out: Output) -> None:
         out.events += [warning] * (warning is not self._warned)
         self._warned = warning
 
@@ -54,7 +57,7 @@ class Rescue:
         self._handback: Handback | None = None
         self.hold = hold
 
-    def step(self, frames: Sequence[Frame], now_s: float, signals: Signal = Signal.NONE) -> Output:
+    def answer(self, frames: Sequence[Frame], now_s: float, signals: Signal) -> Output:
         peer, out = self._peer, Output()
         peer.update(frames, now_s)
         if not self._handback:
@@ -65,8 +68,7 @@ class Rescue:
         if self.hold:
             self._handback.step(now_s, out)
             self.hold = self._handback.hold
-        announce(out)
         return out
 
-    def look_back(self) -> None:
-        """A rescue has no slow checks."""
+    def review(self, now_s: float, out: Output) -> None:
+        announce(out)

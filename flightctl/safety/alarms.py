@@ -12,6 +12,8 @@ class Alarms:
 
     def update(self, raised: Sequence[Event], now_s: float, step_s: float) -> list[Event]:
         held_s, standing = self._held_s, self._standing
+        if not (raised or held_s or standing):
+            return []
         for event in raised:
             # The first step counts for nothing: the condition may have begun at its very end.
             held_s[event] = held_s[event] + step_s if event in held_s else 0.0

@@ -80,7 +80,7 @@ class Event(Enum):
     STALLED = "flightctl stalled", FALL_BACK
     PORT_LOST = "the port is lost", FALL_BACK
     LOOP_LOST = "the flight loop hung or died", FALL_BACK
-    WATCHDOG_LOST = "the watchdog died", FALL_BACK
+    WATCHDOG_LOST = "the watchdog hung or died", FALL_BACK
     LOG_FAILED = "the flight log cannot be written", WARNING
 
     __hash__ = object.__hash__  # Enum's own is slow, and events are looked up at every step.

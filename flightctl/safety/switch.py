@@ -17,7 +17,7 @@ class Switch:
         """The events that follow from the switch (None if unknown) and the events that stand."""
         high = switch_us is not None and switch_us > SWITCH_HIGH_US
         if self.engaged:
-            causes = [event for event in standing if event.ends_flight]
+            causes = [event for event in standing if event.ends_flight] if standing else []
             return [] if high and not causes else self.release(causes or [Event.SWITCH_DROPPED])
         blocking = [event for event in standing if event.blocks]
         if high and self._seen_low:

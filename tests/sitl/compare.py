@@ -58,8 +58,11 @@ def main():
             for case, pilot in itertools.product(given.cases, given.pilots)
         }
         for (case, pilot), runs in flights.items():
-            errors_m = [one.result() for one in runs]
+            errors_m = [one.result() for one in runs if not one.exception()]
             print(f"{case}, {pilot}: {np.mean(errors_m):.3f} m", np.round(errors_m, 3), flush=True)
+            for one in runs:
+                if error := one.exception():
+                    print(f"  NOT FLOWN: {error!r}"[-400:], flush=True)
 
 
 if __name__ == "__main__":

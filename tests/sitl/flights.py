@@ -56,7 +56,7 @@ def hover_error_m(vehicle, engage, seconds=60):
     start_m = flip_switch(vehicle) if engage else vehicle.truth_ned_m
     vehicle.wait(10)
     squares = [np.sum((vehicle.truth_ned_m - start_m) ** 2) for _ in vehicle.ticks(seconds)]
-    assert vehicle.mode == (Mode.ACRO if engage else Mode.LOITER)
+    assert vehicle.mode == (Mode.ACRO if engage else Mode.LOITER), vehicle.texts[-6:]
     return float(np.sqrt(np.mean(squares)))
 
 
@@ -92,7 +92,7 @@ def our_circle_error_m(vehicle, folder, policy, speed_mps, *options):
         limber_up(vehicle)
         start_m = flip_switch(vehicle)
         vehicle.wait(Circle(speed_mps, 0.0).duration_s + 4)
-        assert vehicle.mode == Mode.ACRO, (folder / "fly.txt").read_text()
+        assert vehicle.mode == Mode.ACRO, vehicle.texts[-6:]
     start_s, yaw_rad = figure_start(folder / "flight.tlog")
     return Circle(speed_mps, yaw_rad).error_m(vehicle, start_s + STEP_S - STEADY_S, start_m)
 

@@ -117,6 +117,7 @@ def test_a_path_is_laid_out_from_the_pose_at_engagement(yaw, roll, forward):
         ((0, 0, 5), 0, 17, 0.0, True),
         ((0, 0, -5), 0, 6, 0.0, True),
         ((5, 0, 1), 0, 1, 0.0, True),
+        ((5, 0, -1), 0, 3.5, 0.0, False),
     ],
 )
 def test_the_fence(to, north_m, height_m, yaw, leaves):

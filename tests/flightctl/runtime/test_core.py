@@ -28,7 +28,7 @@ def test_engagement_starts_from_the_pilots_sticks(policy):
 def test_a_policy_that_raises_hands_back(policy, monkeypatch):
     rig = Rig(Setup(policy))
     rig.engage()
-    monkeypatch.setattr(Controller, "step", lambda *_: 1 / 0)
+    monkeypatch.setattr(Controller, "command", lambda *_: 1 / 0)
     assert (rig.run(1), rig.modes_asked) == ([RELEASE], [LOITER])
 
 
