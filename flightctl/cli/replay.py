@@ -64,7 +64,8 @@ def _exactly(arguments: Namespace, log: Log) -> bool:
     counts = f"{found.commands:,} commands" + f" and {found.events} events" * found.whole_core
     counts += f" in {found.calls:,} calls of the flight core, up to {found.duration_s:.1f} s"
     if found.difference:
-        lines = [f"Replay differs. {found.difference}", f"Alike before that: {counts}."]
+        why = ", as it may between versions" * (not found.whole_core)
+        lines = [f"Replay differs{why}. {found.difference}", f"Alike before that: {counts}."]
     elif found.unreached:
         lines = [f"Replay is incomplete: {found.unreached:,} calls lie beyond a hole in the log."]
         lines.append(f"Alike before it: {counts}.")

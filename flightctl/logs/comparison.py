@@ -56,14 +56,13 @@ class Comparison:
             each = ", ".join(f"{name} {mean:.1f} ({most:.0f})" for name, mean, most in pairs)
             first_s = time_s[apart_us.any(axis=1).argmax()]
             lines.append(
-                f"From {first_s:.2f} s they differ from the log's, in µs RMS (most): {each}."
+                f"From {first_s:.2f} s its commands differ from the log's, "
+                f"in µs RMS (most): {each}."
             )
         else:
-            same = "They are identical to the log's."
+            same = "Its commands are identical to the log's."
             lines.append(
-                "They agree with the log's, which has others too."
-                if self.identical is False
-                else same
+                "The log has more commands, but these agree." if self.identical is False else same
             )
         return lines + [
             f"At {at_s:.2f} s it would have handed back: {event.text}."

@@ -21,6 +21,7 @@ GROUPS = {
     "sticks": COLUMNS[13:17],
 }
 SHORTEST_STEP_S, LONGEST_STEP_S = 1e-4, 0.5
+FLYING = "1", "1.0", "1,0", "TRUE", "True", "true"
 NAME_IT = "Add each, or give its name and unit under [csv.columns] in the --config file"
 
 
@@ -53,10 +54,10 @@ def _phases(log: CsvLog, timed_s: Array, settings: Settings) -> list[Phase]:
         return []
     if "flight_mode" not in table:
         return [Phase(timed_s[0], timed_s[-1], settings.csv.mode.upper(), flying=True)]
-    names, numbers = np.unique(table["flight_mode"], return_inverse=True)
+    names, numbers = np.unique(np.strings.upper(table["flight_mode"]), return_inverse=True)
     modes, flying = (
         Series(NAME, table["time_s"], values[:, None].astype(float))
-        for values in (numbers, table["flying"] == "1")
+        for values in (numbers, np.isin(table["flying"], FLYING))
     )
     return [p for p in phases_of(modes, flying, names.tolist().__getitem__, timed_s[-1]) if p.mode]
 

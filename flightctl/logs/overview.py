@@ -173,10 +173,15 @@ def _texts(log: Log) -> Iterator[Text]:
         held = table.keys() >= {*fields}
         return zip(*(table[field].tolist() for field in fields if held), strict=True)
 
+    told = set()
     for time_s, name, text in rows("events", "name", "text"):
+        told.add(text)
         event = Event.__members__.get(str(name))
         calm = event is not None and event.consequence is Consequence.NOTICE
         yield Text(time_s, "flightctl", str(text), not calm, str(name))
+    for time_s, words, level in rows(getattr(log, "announcements", ""), "text", "severity"):
+        if words not in told and level <= mavlink.MAV_SEVERITY_WARNING:  # A failed check.
+            yield Text(time_s, "flightctl", str(words), True)
     for message in "STATUSTEXT", "messages":
         for time_s, words, level in rows(message, "text", "severity"):
             yield Text(time_s, "autopilot", str(words), level <= mavlink.MAV_SEVERITY_WARNING)

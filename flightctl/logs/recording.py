@@ -42,7 +42,7 @@ SIGNALS = [*map(Signal, range(256))]
 TUNNEL = mavlink.MAVLINK_MSG_ID_TUNNEL
 TUNNEL_START = struct.Struct("<BxxBBBHxHxxB")  # From the frame's length to that of our data.
 TUNNEL_SEED = bytes([mavlink.MAVLink_tunnel_message.crc_extra])
-CORE_PACKAGES = "control", "link", "model", "navigation", "paths", "runtime", "safety"
+CORE_PACKAGES = ".", "control", "link", "model", "navigation", "paths", "runtime", "safety"
 
 
 class Versioned(msgspec.Struct, frozen=True):

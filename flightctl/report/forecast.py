@@ -38,6 +38,7 @@ def forecasts(overview: Overview, dynamics: Dynamics, spans_s: list[Span]) -> Se
     if not len(starts := starts[unbroken & (opened == closed) & (opened % 2 == 1)]):
         return None
     states, felt = _states(rows), _felt(dynamics, rows[:, 12:])
+    del grid, rows  # For two hours, they are large.
     models, shares = dynamics.local_models, shares_of(dynamics.lags_s)
 
     def at(table: Array, step: int) -> Any:
@@ -70,7 +71,7 @@ def forecasts(overview: Overview, dynamics: Dynamics, spans_s: list[Span]) -> Se
 
 def _states(rows: Array) -> Array:
     """One row for each number of a State."""
-    attitude = np.array([*map(attitude_of, *rows[:, 3:6].T.tolist())]).T
+    attitude = np.fromiter(map(attitude_of, *rows[:, 3:6].T), (float, 4), len(rows)).T
     return np.vstack([rows[:, :3].T, attitude, rows[:, 6:12].T])
 
 

@@ -12,12 +12,12 @@ import numpy as np
 from flightctl.logs.overview import Overview
 from flightctl.page import PALETTE, page, section
 from flightctl.report import tables
-from flightctl.report.panels import HEALTH, LINK
+from flightctl.report.panels import HEALTH, LINK, panels_of
 from flightctl.report.review import Review, review_of
 from flightctl.report.thinning import packed, thinned
 from flightctl.report.verdict import Verdict
 
-MOST_TRACK_POINTS, MOST_MARKS = 12_000, 100
+MOST_TRACK_POINTS, MOST_MARKS, MOST_STAGES = 120_000, 100, 1000
 INTRODUCTIONS = {
     "Errors": "By the estimate that was flown on, whose own error the log cannot show.",
     "Model": "From every half second, the model forecasts the next one from the sticks alone.",
@@ -60,7 +60,7 @@ def _page(
         "start": float(
             first.engagements[-1].end_s if first.engagements else first.overview.span_s[1]
         ),
-        "engaged": [[one.start_s, one.end_s] for one in first.engagements][-MOST_MARKS:],
+        "engaged": [[one.start_s, one.end_s] for one in first.engagements][-MOST_STAGES:],
         "marks": [text.time_s for text in marks],
         "timeline": [*tables.timeline(first)],
         "plots": [*plots.values()],
@@ -68,10 +68,8 @@ def _page(
     }
     parts = [*tables.flown(reviews), BAR]
     if data["tracks"]:
-        text = "Drag the slider, or click in any plot. The ideal path is grey."
-        parts.append(
-            section("Track", text if first.engagements else text.rpartition(" The")[0], TRACKS)
-        )
+        text = "It zooms with the plots below. Drag the slider, or click in any plot."
+        parts.append(section("Track", text, TRACKS))
     text = "All plots share one time axis: drag across one to zoom, and double-click to go back."
     parts.append(section("Timeline", text, '<div id="timeline" class="plot"></div>'))
     parts += tables.events(first)
@@ -96,7 +94,7 @@ def _plots(flights: list[tuple[Review, float]]) -> dict[tuple[str, str], list[di
     """The lines of each, by section and title."""
     plots: dict[tuple[str, str], list[dict[str, Any]]] = {}
     for number, (review, shift_s) in enumerate(flights):
-        for part, title, names, series, beside in review.panels:
+        for part, title, names, series, beside in panels_of(review.overview, review.forecast):
             for label, one in filter(None, [series and ("", series), beside]):
                 for column, name in enumerate(names):
                     time_s, values = thinned(one.time_s + shift_s, one.values[:, [column]])
@@ -120,18 +118,19 @@ def _tracks(flights: list[tuple[Review, float]], moved: bool) -> Iterator[dict[s
             position.time_s, position.values + anchor - start, MOST_TRACK_POINTS
         )
         attitude = review.overview.groups.get("attitude")
+        stages = [stage for one in review.engagements for stage in one.stages][-MOST_STAGES:]
         ideals = [
-            one
-            for engagement in review.engagements
-            for stage in engagement.stages
-            for one in (stage.ideal_ned_m + anchor - start, np.full((1, 3), np.nan))
+            {
+                "span": [stage.start_s + shift_s, stage.end_s + shift_s],
+                "place": [*map(packed, (stage.ideal_ned_m + anchor - start).T)],
+            }
+            for stage in stages
         ]
-        ideal = np.vstack([np.empty((0, 3)), *ideals])
         yield {
             "name": escape(review.name if len(flights) > 1 else "flown"),
             "colour": PALETTE[number],
             "t": packed(time_s + shift_s),
             "place": [*map(packed, places.T)],
             "yaw": packed(attitude.held_at(time_s)[:, 2]) if attitude else None,
-            "ideal": [*map(packed, ideal[:: len(ideal) // (2 * MOST_TRACK_POINTS) + 1].T)],
+            "ideals": ideals,
         }

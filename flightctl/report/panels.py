@@ -28,18 +28,23 @@ class Panel(NamedTuple):
     beside: tuple[str, Series] | None = None  # What it should have been, drawn dotted.
 
 
-def panels_of(overview: Overview, forecast: Series | None) -> list[Panel]:
-    made = _errors(overview), _motion(overview), _controls(overview), _health(overview)
-    panels = [panel for some in made for panel in some] + [*_link(overview)]
-    if forecast:
-        for title, names, group, columns, scale in (
-            ("Body rates, flown and forecast (°/s)", RATES, "body rates", (3, 4, 5), DEGREES),
-            ("Velocity, flown and forecast (m/s)", NEU, "velocity", (0, 1, 2), UP),
-        ):
-            both = overview.groups[group], forecast.columns(*columns)
-            flown, expected = (one._replace(values=one.values * scale) for one in both)
-            panels.append(Panel("Model", title, names, flown, ("forecast", expected)))
-    return [panel for panel in panels if panel.series and len(panel.series.time_s)]
+def panels_of(overview: Overview, forecast: Series | None) -> Iterator[Panel]:
+    """One at a time, since each holds copies of long series."""
+    made = _errors, _motion, _controls, _health, _link, lambda one: _model(one, forecast)
+    panels = (panel for make in made for panel in make(overview))
+    return (panel for panel in panels if panel.series and len(panel.series.time_s))
+
+
+def _model(overview: Overview, forecast: Series | None) -> Iterator[Panel]:
+    if not forecast:
+        return
+    for title, names, group, columns, scale in (
+        ("Body rates, flown and forecast (°/s)", RATES, "body rates", (3, 4, 5), DEGREES),
+        ("Velocity, flown and forecast (m/s)", NEU, "velocity", (0, 1, 2), UP),
+    ):
+        both = overview.groups[group], forecast.columns(*columns)
+        flown, expected = (one._replace(values=one.values * scale) for one in both)
+        yield Panel("Model", title, names, flown, ("forecast", expected))
 
 
 def _of(overview: Overview, group: str, scale: float | tuple[int, ...] = 1.0) -> Series | None:

@@ -4,7 +4,7 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const byId = (id) => document.getElementById(id);
 const floats = (text) => new Float32Array(Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer);
 const times = (text) => Float64Array.from(floats(text), (t) => t + data.origin);
-const BUCKETS = 700;
+const BUCKETS = 600, TRACK_BUCKETS = 400, MOST_IDEALS = 12;
 const MARGIN = { l: 64, r: 16, t: 28, b: 24, autoexpand: false };
 const CONFIG = { displayModeBar: false, responsive: true, doubleClick: false, showTips: false };
 const FONT = { family: "system-ui, sans-serif", size: 12, color: "#333" };
@@ -26,11 +26,11 @@ function place(t, time) {
   return low;
 }
 
-// The lowest and highest point of each bucket in view, and its first break.
-function visible({ t, y }) {
+// The rows with the lowest and highest value of each bucket in view, and with a break in it.
+function visible(t, y, buckets) {
   const first = Math.max(place(t, range[0]) - 1, 0);
   const stop = Math.min(place(t, range[1]) + 1, t.length);
-  const width = Math.ceil((stop - first) / BUCKETS);
+  const width = Math.ceil((stop - first) / buckets);
   const kept = [];
   for (let start = first; start < stop; start += width) {
     let low = start, high = start, hole = start;
@@ -43,23 +43,25 @@ function visible({ t, y }) {
     const points = Number.isNaN(y[hole]) ? [low, high, hole, end] : [low, high];
     kept.push(...[...new Set(points)].sort((a, b) => a - b));
   }
-  return { x: kept.map((i) => t[i]), y: kept.map((i) => y[i]) };
+  return kept;
 }
 
-function layout(yaxis, shapes) {
+function layout(yaxis) {
   const xaxis = { ...GRID, range: [...range], zeroline: false, ticksuffix: " s", hoverformat: ".2f", exponentformat: "none" };
-  return { margin: MARGIN, font: FONT, legend: { ...LEGEND, bgcolor: "#0000" }, xaxis, yaxis: { ...GRID, fixedrange: true, ...yaxis }, shapes };
+  return { margin: MARGIN, font: FONT, legend: { ...LEGEND, bgcolor: "#0000" }, xaxis, yaxis: { ...GRID, fixedrange: true, ...yaxis } };
 }
 
-const tall = (x0, x1, style) => ({ x0, x1, yref: "paper", y0: 0, y1: 1, layer: "below", ...style });
+// Engagements and warnings, as one path each: plotly is slow over many shapes.
+const path = (steps, style) => ({ type: "path", path: steps.join(""), yref: "paper", layer: "below", ...style });
 const shapes = [
-  ...data.engaged.map(([a, b]) => tall(a, b, { type: "rect", fillcolor: "#009e7310", line: { width: 0 } })),
-  ...[...new Set(data.marks)].map((t) => tall(t, t, { type: "line", line: { width: 1, color: "#d55e0070" } })),
-];
+  path(data.engaged.map(([a, b]) => `M${a},0L${a},1L${b},1L${b},0Z`), { fillcolor: "#009e7310", line: { width: 0 } }),
+  path([...new Set(data.marks)].map((t) => `M${t},0L${t},1`), { line: { width: 1, color: "#d55e0070" } }),
+].filter((shape) => shape.path);
 
 function drawLines(holder, lines) {
   const traces = lines.map((line) => {
-    const points = visible(line);
+    const rows = visible(line.t, line.y, BUCKETS);
+    const points = { x: rows.map((i) => line.t[i]), y: rows.map((i) => line.y[i]) };
     const dash = line.dotted ? "2px,2px" : line.other ? "7px,3px" : "solid";
     const mode = points.x.length < 40 ? "lines+markers" : "lines";
     const style = { color: line.colour, width: line.dotted ? 1.6 : 1.2, dash, simplify: false };
@@ -71,8 +73,8 @@ function drawLines(holder, lines) {
   for (const [name, { line }] of new Map(traces.map((trace) => [trace.legendgroup, trace]))) {
     if (name) traces.push({ x: [null], y: [null], mode: "lines", name, legendgroup: name, line: { ...line, color: "#555" } });
   }
-  const own = { hovermode: "x unified", showlegend: lines.length > 1, uirevision: holder.id };
-  const frame = layout({ hoverformat: ".4~g", rangemode: holder.matches(".health") ? "tozero" : "normal" }, shapes);
+  const own = { shapes, hovermode: "x unified", showlegend: lines.length > 1, uirevision: holder.id };
+  const frame = layout({ hoverformat: ".4~g", rangemode: holder.matches(".health") ? "tozero" : "normal" });
   frame.xaxis.uirevision = String(range);
   return Plotly.react(holder, traces, { ...frame, ...own }, CONFIG);
 }
@@ -92,7 +94,7 @@ function drawTimeline(holder) {
     return { ...common, ...label, type: "bar", orientation: "h", base: starts, x, marker, width: 0.8 };
   });
   const lanes = ["events", "flightctl", "mode"].filter((lane) => data.timeline.some((item) => item.lane === lane));
-  const frame = layout({ type: "category", categoryarray: lanes, showgrid: false, range: [-0.5, lanes.length - 0.5] }, []);
+  const frame = layout({ type: "category", categoryarray: lanes, showgrid: false, range: [-0.5, lanes.length - 0.5] });
   const own = { showlegend: false, barmode: "overlay", hovermode: "closest", uniformtext: { minsize: 10, mode: "hide" } };
   return Plotly.react(holder, traces, { ...frame, ...own }, CONFIG);
 }
@@ -114,6 +116,8 @@ async function zoom(next) {
     if (!plot.cursor) attach(plot);
     await new Promise((resolve) => setTimeout(resolve));
   }
+  // Without a graphics card the 3D view is slow, so it comes last.
+  if (tracks.length && range === mine) await drawTracks();
   moveTo(now);
   document.body.dataset.drawn = String(range);
 }
@@ -136,14 +140,16 @@ const enu = (packed) => {
   const [north, east, down] = packed.map(floats);
   return { x: east, y: north, z: down.map((value) => -value) };
 };
+const AXES = ["x", "y", "z"];
 const tracks = data.tracks.map((track) => ({
-  ...track, t: times(track.t), place: enu(track.place), ideal: enu(track.ideal), yaw: track.yaw && floats(track.yaw),
+  ...track,
+  t: times(track.t),
+  place: enu(track.place),
+  yaw: track.yaw && floats(track.yaw),
+  ideals: track.ideals.map(({ span, place }) => ({ span: span.map((t) => t + data.origin), ...enu(place) })),
 }));
-const bounds = ["x", "y", "z"].map((axis) => {
-  const values = tracks.flatMap((track) => [...track.place[axis], ...track.ideal[axis]]).filter(Number.isFinite);
-  return values.reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
-});
-const size = Math.max(...bounds.map(([low, high]) => high - low), 0.5);
+const byAxis = (make) => Object.fromEntries(AXES.map((axis) => [axis, make(axis)]));
+let size = 0; // Of what the track's views show, in metres, once they are drawn.
 
 // The aircraft, and a line along its nose.
 function aircraft({ t, place: { x, y, z }, yaw }) {
@@ -153,25 +159,44 @@ function aircraft({ t, place: { x, y, z }, yaw }) {
   return { x: [x[i], x[i] + 0.07 * size * east], y: [y[i], y[i] + 0.07 * size * north], z: [z[i], z[i]] };
 }
 
-function drawTracks() {
+// The part that was flown within the time in view.
+async function drawTracks() {
+  const flown = tracks.map(({ t, place }) => {
+    const rows = [...new Set(AXES.flatMap((axis) => visible(t, place[axis], TRACK_BUCKETS)))].sort((a, b) => a - b);
+    return byAxis((axis) => rows.map((i) => place[axis][i]));
+  });
+  const inView = ({ span }) => span[0] < range[1] && span[1] > range[0];
+  const ideals = tracks.flatMap((track) => track.ideals.filter(inView).slice(-MOST_IDEALS));
+  const ideal = byAxis((axis) => ideals.flatMap((one) => [...one[axis], NaN]));
+  const starts = byAxis((axis) => ideals.map((one) => one[axis][0]));
+  const bounds = AXES.map((axis) => {
+    const values = [...flown, ideal].flatMap((line) => line[axis]).filter(Number.isFinite);
+    return values.length ? [Math.min(...values), Math.max(...values)] : [0, 0];
+  });
+  size = Math.max(...bounds.map(([low, high]) => high - low), 0.2);
   const spans = bounds.map(([low, high]) => Math.max(high - low, 0.3 * size) + 0.16 * size);
   const axes = ["East (m)", "North (m)", "Up (m)"].map((text, i) => {
     const middle = (bounds[i][0] + bounds[i][1]) / 2;
     return { ...GRID, title: { text }, range: [middle - spans[i] / 2, middle + spans[i] / 2] };
   });
-  const traces = (type, scale) => [
-    ...tracks.map((track) => ({ ...aircraft(track), type, mode: "lines+markers", showlegend: false, hoverinfo: "skip",
-      marker: { size: [11, 0], color: track.colour, opacity: 1, line: { color: "#111" } }, line: { color: "#111", width: 2 * scale }, zorder: 1 })),
-    ...tracks.map((track, n) => ({ ...track.ideal, type, mode: "lines", name: "ideal", showlegend: !n, line: { color: "#999", width: scale > 1 ? 2 : 4 } })),
-    ...tracks.map((track) => ({ ...track.place, type, mode: "lines", name: track.name, line: { color: track.colour, width: scale > 1 ? 4 : 1.4 } })),
-  ];
+  const traces = (type, widths) => [
+    ...tracks.map((track) => ({
+      ...aircraft(track), mode: "lines+markers", showlegend: false, hoverinfo: "skip", zorder: 1,
+      marker: { size: [11, 0], color: track.colour, opacity: 1, line: { color: "#111" } },
+      line: { color: "#111", width: 3 },
+    })),
+    { ...ideal, mode: "lines", name: "ideal", line: { color: "#999", width: widths.ideal } },
+    { ...starts, mode: "markers", name: "ideal", showlegend: false, marker: { color: "#999", size: 4 } },
+    ...tracks.map(({ name, colour }, n) => ({ ...flown[n], mode: "lines", name, line: { color: colour, width: widths.flown } })),
+  ].map((trace) => ({ ...trace, type }));
   const [x, y, z] = spans.map((span) => (1.25 * span) / size);
   const camera = { eye: { x: -1.8, y: -1.35, z: 0.8 }, center: { x: 0, y: 0, z: -0.2 } };
-  const scene = { xaxis: axes[0], yaxis: axes[1], zaxis: axes[2], aspectratio: { x, y, z }, camera };
+  const scene = { xaxis: axes[0], yaxis: axes[1], zaxis: axes[2], aspectratio: { x, y, z }, camera, uirevision: 1 };
+  const plan = { xaxis: { ...axes[0] }, yaxis: { ...axes[1], scaleanchor: "x" }, legend: LEGEND };
   const config = { ...CONFIG, doubleClick: "reset", scrollZoom: false };
-  const plan = { xaxis: { ...axes[0] }, yaxis: { ...axes[1], scaleanchor: "x" }, margin: { l: 56, r: 8, t: 24, b: 44 } };
-  Plotly.newPlot("plan", traces("scatter", 1), { ...plan, font: FONT, legend: LEGEND }, config);
-  Plotly.newPlot("track", traces("scatter3d", 2), { scene, font: FONT, showlegend: false, margin: { l: 0, r: 0, t: 0, b: 0 } }, config);
+  const margins = [{ l: 56, r: 8, t: 24, b: 44 }, { l: 0, r: 0, t: 0, b: 0 }];
+  await Plotly.react("plan", traces("scatter", { ideal: 4, flown: 1.4 }), { ...plan, font: FONT, margin: margins[0] }, config);
+  await Plotly.react("track", traces("scatter3d", { ideal: 2, flown: 4 }), { scene, font: FONT, showlegend: false, margin: margins[1] }, config);
 }
 
 let moving = false;
@@ -182,12 +207,12 @@ function moveTo(time) {
   const share = (now - range[0]) / (range[1] - range[0]);
   const left = `calc(${MARGIN.l}px + ${share} * (100% - ${MARGIN.l + MARGIN.r}px))`;
   for (const { cursor } of plots) if (cursor) Object.assign(cursor, { hidden: false }).style.left = left;
-  if (moving || !tracks.length) return;
+  if (moving || !size || !byId("track").data) return;
   moving = true;
   requestAnimationFrame(() => {
     moving = false;
     const poses = tracks.map(aircraft);
-    const change = () => Object.fromEntries(["x", "y", "z"].map((axis) => [axis, poses.map((pose) => pose[axis])]));
+    const change = () => byAxis((axis) => poses.map((pose) => pose[axis]));
     for (const id of ["plan", "track"]) Plotly.restyle(id, change(), [...poses.keys()]);
   });
 }
@@ -213,5 +238,4 @@ byId("events")?.addEventListener("click", ({ target }) => {
   now = time;
   zoom([time - 10, time + 5]);
 });
-if (tracks.length) drawTracks();
 zoom(whole);

@@ -11,7 +11,6 @@ from flightctl.logs.streams import Series
 from flightctl.logs.whatif import open_loop
 from flightctl.model.file import Model
 from flightctl.report.forecast import forecasts
-from flightctl.report.panels import Panel, panels_of
 from flightctl.report.stages import Engagement, engagements_of
 from flightctl.report.verdict import Verdict, verdict_of
 
@@ -22,7 +21,6 @@ class Review:
     engagements: list[Engagement]
     verdict: Verdict
     forecast: Series | None
-    panels: list[Panel]
 
     @property
     def name(self) -> str:
@@ -43,7 +41,7 @@ def review_of(overview: Overview, model: Model | None = None) -> Review:
         phases = (one for one in overview.phases if one.flying and one.mode == source.origin.mode)
         forecast = forecasts(overview, source.dynamics, [phase[:2] for phase in phases])
     verdict = verdict_of(overview, engagements)
-    return Review(overview, engagements, verdict, forecast, panels_of(overview, forecast))
+    return Review(overview, engagements, verdict, forecast)
 
 
 def _with_guidance(overview: Overview) -> Overview:

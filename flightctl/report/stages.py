@@ -23,7 +23,7 @@ from flightctl.safety.events import Event
 SETTLE_S = 10.0  # After an engagement, as the bench allows.
 SETTLING, HOVER = "settling", "hover"
 SHORTEST_S = 4.0  # A shorter hover is only the pause between two figures.
-IDEAL_STEPS = 5
+IDEAL_POINTS = 600
 
 
 class Stage(NamedTuple):
@@ -108,9 +108,12 @@ def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
 def _laid_out(plan: Plan | None, part: Table) -> Array:
     """The whole figure, even if it was broken off."""
     if not plan:
-        return np.column_stack([part[f"path_{axis}"] for axis in AXES])[::IDEAL_STEPS]
+        return np.column_stack([part[f"path_{axis}"] for axis in AXES])[
+            :: len(part["time_s"]) // IDEAL_POINTS + 1
+        ]
+    rows = maneuver_of(plan).rows
     forward, right, down = np.array(
-        [row[POSITION] for row in maneuver_of(plan).rows[::IDEAL_STEPS]]
+        [row[POSITION] for row in rows[:: len(rows) // IDEAL_POINTS + 1]]
     ).T
     level = (forward + 1j * right) * np.exp(1j * part["bearing_rad"][0])
     origin = [part[f"origin_{axis}"][0] for axis in AXES]

@@ -33,7 +33,10 @@ def verdict_of(overview: Overview, engagements: list[Engagement]) -> Verdict:
         stages = [stage for one in engagements for stage in one.stages]
         sentences = [_flown(overview, engagements), *_precision(overview, engagements)]
         sentences += bad[-MOST_TOLD:] or [ends[-1][0]]
-        if bad and engagements[-1].causes is None:
+        if any(text.name == Event.NO_FALLBACK.name for text in overview.texts):
+            bad.append("The autopilot accepted no fallback mode.")
+            sentences.append(bad[-1])
+        if engagements[-1].causes is None:
             sentences += _last_place(overview)
         return Verdict(sentences, not bad and all(stage.finished for stage in stages))
     sentences = _by_others(overview)
@@ -47,12 +50,12 @@ def verdict_of(overview: Overview, engagements: list[Engagement]) -> Verdict:
         if text.time_s in refused or not refused
     )
     opening = "flightctl refused to engage" if refused else "flightctl was never engaged"
-    why = f": {'; '.join([*reasons][:MOST_TOLD])}" if reasons else ""
+    why = f": {'; '.join([*reasons][: 2 * MOST_TOLD])}" if reasons else ""
     return Verdict([f"{opening}{why}.", *sentences], False if refused else None)
 
 
 def duration(seconds: float) -> str:
-    return f"{seconds:.0f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
+    return f"{seconds:.{int(seconds < 10)}f} s" if seconds < 600 else f"{seconds / 60:.0f} min"
 
 
 def _flown(overview: Overview, engagements: list[Engagement]) -> str:

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -60,13 +61,15 @@ class Recording(Tlog):
         )
         self._calls = self.payloads(self._call_rows, CALL)
         self._sender = f"{head[0].system}.{OUR_COMPONENT}"
+        ours = (one for one in self if re.fullmatch(rf"STATUSTEXT@\d+\.{OUR_COMPONENT}", one))
+        self.announcements = next(ours, "")  # The name of the table of our texts.
         self._channels = settings.channels if settings else Channels()
         self._first_version = (self._calls["length"][:1] < recording.CALL_LAYOUT.size).any()
         self._tables: dict[str, Callable[[], Table]] = {
             "calls": self._of_calls,
             "commands": self._commands,
             "events": self._events,
-            "guidance": self._guidance,
+            "guidance": cache(self._guidance),
         }
         del self.counts[own]
         counts = {name: len(self[name]["time_s"]) for name in ("calls", "commands", "events")}
@@ -109,8 +112,7 @@ class Recording(Tlog):
 
     def _events(self) -> Table:
         """The first version logged only their texts. Another core's may be unknown to this one."""
-        ours = (one for one in self._rows if re.fullmatch(rf"STATUSTEXT@\d+\.{OUR_COMPONENT}", one))
-        if self._first_version and (told := self.get(next(ours, ""))):
+        if self._first_version and (told := self.get(self.announcements)):
             names = np.array([NAMES_BY_TEXT.get(text, "") for text in told["text"]])
             return {"time_s": told["time_s"], "name": names, "text": told["text"]}
         names = texts_of(self.payloads(self._event_rows, EVENT)["name"])
@@ -120,8 +122,8 @@ class Recording(Tlog):
 
     def _guidance(self) -> Table:
         """The state that was flown on and where the policy steered, north, east and down."""
-        numbers = self.payloads(self._trace_rows, TRACE)["numbers"].T.astype(float)
-        origin, bearing_rad = numbers[21:24], numbers[24]
+        numbers = self.payloads(self._trace_rows, TRACE)["numbers"].T
+        origin, bearing_rad = numbers[21:24].astype(float), numbers[24].astype(float)
 
         def turned(first: int) -> Array:
             level = (numbers[first] + 1j * numbers[first + 1]) * np.exp(1j * bearing_rad)
@@ -134,7 +136,7 @@ class Recording(Tlog):
             pitch,
             wrapped_rad(yaw + bearing_rad),
             *turned(7),
-            *numbers[10:13],
+            *numbers[10:13].copy(),
         )
         table = {"time_s": self.time_s[self._trace_rows]}
         table |= zip(COLUMNS[1:13], state, strict=True)
@@ -142,5 +144,5 @@ class Recording(Tlog):
             table |= {f"{name}_{axis}": one for axis, one in zip(AXES, place, strict=True)}
         table["setpoint_yaw_rad"] = wrapped_rad(np.arctan2(numbers[17], numbers[16]) + bearing_rad)
         table["error_m"] = np.linalg.norm(numbers[:3] - numbers[18:21], axis=0)
-        table |= {f"origin_{axis}": one.copy() for axis, one in zip(AXES, origin, strict=True)}
-        return table | {"bearing_rad": bearing_rad.copy(), "maneuver": numbers[25].astype(int)}
+        table |= {f"origin_{axis}": one for axis, one in zip(AXES, origin, strict=True)}
+        return table | {"bearing_rad": bearing_rad, "maneuver": numbers[25].astype(int)}

@@ -33,7 +33,7 @@ class Tlog(Log):
         self.index, self._stamp = index, _ = find_frames(data)
         self.losses, foreign = frame_losses(data, index, self._stamp)
         if foreign:
-            self.warnings.append(f"{foreign:,} messages of another MAVLink dialect are left out.")
+            self.warnings.append(f"Messages of another MAVLink dialect are left out: {foreign:,}.")
         self.system = _autopilot(path, index["system"], index["component"], system)
         senders = index["system"].astype(np.uint32) << 8 | index["component"]
         self._rows: dict[str, Indices] = {}

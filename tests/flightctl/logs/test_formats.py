@@ -89,7 +89,7 @@ def test_a_frame_across_two_chunks_or_within_another_counts_once(monkeypatch):
 
 def test_another_dialects_message_is_no_damage():
     log = opened(STREAM + stamped([b"\xfd\x02\0\0\0\x01\x01\xee\xee\0abcd"], 1e9) + STREAM)
-    assert log.damage() == ["1 messages of another MAVLink dialect are left out."]
+    assert log.damage() == ["Messages of another MAVLink dialect are left out: 1."]
 
 
 # Each with one of its messages.
