@@ -1,0 +1,130 @@
+"""The experiments of Cam, Dembia and Israeli (2013), over many seeds and with 95% intervals."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from math import atan2, degrees, hypot
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import binomtest
+
+from hil.bicycle import kilometre
+from hil.bicycle.sarsa import Lesson, train
+from hil.bicycle.tasks import Course
+from hil.bicycle.trials import in_parallel, pushed
+
+# The published two, then the first one's bearing nearer and farther, then its distance abeam.
+GOALS_M = (20.0, 50.0), (40.0, 50.0), (10.0, 25.0), (40.0, 100.0), (50.0, 20.0)
+SHAPINGS = {
+    "C 0.05": (0.05, 0.0),
+    "C 0.1": (0.1, 0.0),
+    "C 0.2": (0.2, 0.0),
+    "C 0.1, cross": (0.1, 20.0),
+}
+
+
+class Estimate(NamedTuple):
+    """None is beyond the last episode."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+
+    def __str__(self) -> str:
+        value, low, high = ("never" if one is None else f"{one:.4g}" for one in self)
+        return f"{value} ({low} to {high})"
+
+
+def share(values: Sequence[float]) -> Estimate:
+    test = binomtest(int(sum(values)), len(values))
+    return Estimate(test.statistic, *test.proportion_ci(0.95, "wilson"))
+
+
+def _bootstrap(statistic: Callable[..., Any], values: Sequence[float]) -> Estimate:
+    draws = statistic(np.random.default_rng(0).choice(values, (10_000, len(values))), axis=1)
+    found = statistic(values), *np.quantile(draws, [0.025, 0.975], method="nearest")
+    return Estimate(*(float(one) if np.isfinite(one) else None for one in found))
+
+
+mean, median = partial(_bootstrap, np.mean), partial(_bootstrap, np.median)
+
+
+class Experiment(NamedTuple):
+    claim: str
+    measures: dict[str, Callable[[Sequence[float]], Estimate]]
+    arms: dict[tuple[str, str], Callable[[int], Sequence[float]]]  # By case and arm; of a seed.
+
+
+def _first_success(lesson: Lesson, seed: int) -> tuple[float, float]:
+    successes = train(lesson, seed).successes
+    return bool(successes), min(successes, default=np.inf)
+
+
+def _arrivals(course: Course, seed: int) -> tuple[float]:
+    return (len(train(Lesson(course, keep_going=True), seed).successes),)
+
+
+def _pulses(task: str, seed: int) -> tuple[float, ...]:
+    if task == "balance":
+        agent = train(Lesson(Course("balance")), seed).agent
+    else:
+        agent = kilometre.train(Course("kilometre"), seed)[0]
+    found = pushed(agent.weights(), agent.course.rules, seed)
+    return found.longest_s(0.9), found.longest_s(0.5), found.share(0.02), found.share(0.05)
+
+
+def _goal(x_m: float, y_m: float) -> str:
+    return f"({x_m:g}, {y_m:g}): {hypot(x_m, y_m):.0f} m at {degrees(atan2(x_m, y_m)):.0f}°"
+
+
+_BALANCE, _GOTO = Lesson(Course("balance")), Lesson(Course("goto"))
+EXPERIMENTS = {
+    "annealing": Experiment(
+        "Annealing is essential, and go-to needs it slower than balance does.",
+        {"succeeded": share, "median_episodes": median},
+        {
+            (lesson.course.task, arm): partial(_first_success, lesson)
+            for arm, lesson in (
+                ("annealed", _BALANCE),
+                ("constant", _BALANCE._replace(annealing=0)),
+                ("constant, greedy", _BALANCE._replace(annealing=0, epsilon=0.0)),
+                ("annealed", _GOTO),
+                ("constant", _GOTO._replace(annealing=0)),
+                ("annealed as balance", _GOTO._replace(annealing=700)),
+            )
+        },
+    ),
+    "shaping": Experiment(
+        "The best heading weight C is 0.1 for the goal (20, 50), and 0.05 for (40, 50).",
+        {"mean_arrivals": mean},
+        {
+            (_goal(*goal_m), arm): partial(_arrivals, Course("shaped", goal_m, 0.0, *weights))
+            for goal_m in GOALS_M
+            for arm, weights in SHAPINGS.items()
+        },
+    ),
+    "disturbance": Experiment(
+        "The agent rejects steering disturbances of five times its own torque.",
+        {
+            "longest_s_in_90_percent": median,
+            "longest_s_in_50_percent": median,
+            "survive_20_ms": mean,
+            "survive_50_ms": mean,
+        },
+        {
+            ("10 N·m pulse", "SARSA"): partial(_pulses, "balance"),
+            ("10 N·m pulse", "PEGASUS"): partial(_pulses, "kilometre"),
+        },
+    ),
+}
+Findings = dict[tuple[str, str], dict[str, Estimate]]
+
+
+def conduct(experiment: Experiment, seeds: range, show: Callable[[float], None]) -> Findings:
+    findings = {}
+    for done, (name, arm) in enumerate(experiment.arms.items(), 1):
+        columns = zip(*in_parallel(arm, seeds), strict=True)
+        pairs = zip(experiment.measures.items(), columns, strict=True)
+        findings[name] = {measure: estimate(values) for (measure, estimate), values in pairs}
+        show(done)
+    return findings

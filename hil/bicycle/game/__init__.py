@@ -1,0 +1,1 @@
+"""The game. Only `play` works without pygame."""

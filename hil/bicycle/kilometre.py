@@ -1,0 +1,69 @@
+"""The ride to a goal 1 km away, as a task for the search."""
+
+from collections.abc import Callable
+from math import cos, pi, sin
+
+import numpy as np
+
+from flightctl.arrays import Array
+from hil.bicycle.files import Agent, Checkpoint
+from hil.bicycle.riders import GAINS, NO_PULSE, PUSH_NM, Pulse, ride, seeds
+from hil.bicycle.tasks import FALL_RAD, FELL, Course, Rules
+from hil.search.pegasus import search
+
+# How far the search may plausibly move each gain. A shift on tilt or steer can weave.
+SPREADS = np.array([[10.0, 10.0, 10.0, 5.0, 10.0], [0.0, 5.0, 0.0, 0.0, 5.0]])
+GAIN_COST_M = 0.002  # Without it, the gains grow until the controls chatter.
+TURNS, TURN_S, TILT_MARGIN = 8, 15.0, 0.9
+PUSHES, PUSHED_S, PULSE_S = 4, 8.0, 0.043
+
+
+class Kilometre:
+    """Metres gained on goals all around, and on one ahead through a push. A fall costs 20 to 40."""
+
+    size = GAINS[0] * GAINS[1]
+
+    def __init__(self, rules: Rules, random: np.random.Generator) -> None:
+        careful = rules._replace(fall_rad=TILT_MARGIN * rules.fall_rad)
+        ahead = rules._replace(fall_rad=FALL_RAD, goal_m=(0.0, 1000.0))
+        self._scenarios = []
+        for index, seed in enumerate(seeds(random, TURNS)):
+            bearing = 2 * pi * (index + 0.5) / TURNS
+            turn = careful._replace(goal_m=(1000 * sin(bearing), 1000 * cos(bearing)))
+            self._scenarios.append((turn, seed, TURN_S, NO_PULSE))
+        for index, seed in enumerate(seeds(random, PUSHES)):
+            pulse = Pulse(PUSH_NM * (-1) ** index, 2.0, PULSE_S)
+            self._scenarios.append((ahead, seed, PUSHED_S, pulse))
+
+    def returns(self, points: Array) -> Array:
+        gained_m = np.array([self._gained_m(weights_of(point)) for point in points])
+        returns: Array = gained_m - GAIN_COST_M * (points**2).sum(axis=1)
+        return returns
+
+    def _gained_m(self, weights: Array) -> float:
+        total_m = 0.0
+        for rules, seed, seconds, pulse in self._scenarios:
+            outcome = ride(weights, rules, seed, seconds, pulse)
+            fall_m = (outcome.ending == FELL) * (40 - 20 * outcome.seconds / seconds)
+            total_m += outcome.total - fall_m
+        return total_m / len(self._scenarios)
+
+
+def weights_of(point: Array) -> Array:
+    return SPREADS * point.reshape(GAINS)
+
+
+def train(
+    course: Course, seed: int, evaluations: int = 1600, show: Callable[[float], None] | None = None
+) -> tuple[Agent, dict[int, float]]:
+    """With the best return after each number of evaluations."""
+    curve: dict[int, float] = {}
+
+    def progress(done: int, best: float) -> None:
+        curve[done] = best
+        if show:
+            show(done)
+
+    best = search(Kilometre(course.rules, np.random.default_rng(seed)), evaluations, seed, progress)
+    final = Checkpoint.of(best.evaluations, weights_of(best.point), 0)
+    return Agent(course=course, seed=seed, checkpoints=[final]), curve

@@ -1,0 +1,151 @@
+"""SARSA(λ) on tiles, in rehearsals of ten learning episodes and one greedy one."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from flightctl.arrays import Array, Indices
+from hil.bicycle.files import Agent, Checkpoint
+from hil.bicycle.riders import (
+    ACTIONS,
+    DISCOUNT,
+    NO_TILE,
+    TABLE,
+    controls,
+    greedy,
+    ride,
+    seeds,
+    tiles,
+    worth,
+)
+from hil.bicycle.tasks import ARRIVED, BALANCE, LONGEST_S, UPRIGHT, Course, Rules, advance, start
+from hil.compiler.jit import kernel
+
+FIRST_RATE, FADE, LEAST_TRACE, REHEARSAL = 0.5, 0.95 * DISCOUNT, 1e-5, 10
+ANNEALING = {"balance": 700.0, "goto": 1930.0, "shaped": 1930.0}
+EPISODES = {"balance": 5000, "goto": 8000, "shaped": 5500}
+
+
+class Traces(NamedTuple):
+    """Replacing traces, at a constant cost for each step. A tile has one, on its latest action.
+
+    All traces fade alike, so a step adds its faded error to one running sum instead of to every
+    weight. A tile collects its share of that sum when it is next read.
+    """
+
+    actions: Indices
+    sizes: Array  # Over the fading so far; zero for no trace.
+    collected: Array  # The sum, when the tile last collected.
+    live: Indices  # The tiles that have a trace come first.
+
+
+def _collect(table: Array, traces: Traces, tile: int, errors: float) -> None:
+    table[tile, traces.actions[tile]] += traces.sizes[tile] * (errors - traces.collected[tile])
+    traces.collected[tile] = errors
+
+
+def _restart(table: Array, traces: Traces, count: int, errors: float, faded: float) -> int:
+    """Starts the sum again, before it loses precision, and counts the traces worth keeping."""
+    kept = 0
+    for index in range(count):
+        tile = traces.live[index]
+        _collect(table, traces, tile, errors)
+        size = traces.sizes[tile] * faded
+        traces.collected[tile], traces.sizes[tile] = 0.0, size * (size >= LEAST_TRACE)
+        traces.live[kept] = tile
+        kept += size >= LEAST_TRACE
+    return kept
+
+
+def _choose(table: Array, active: tuple[int, int], epsilon: float) -> int:
+    chance = np.random.random()
+    if chance < epsilon:
+        return int(chance / epsilon * ACTIONS)
+    return greedy(table, active, (chance - epsilon) / (1 - epsilon))
+
+
+def _episode(table: Array, traces: Traces, rules: Rules, rate: float, epsilon: float) -> int:
+    now, steps, count, errors, faded = start(rules), 0, 0, 0.0, 1.0
+    active = tiles(rules, now)
+    action = _choose(table, active, epsilon)
+    while now.ending == UPRIGHT and steps * rules.step_s < LONGEST_S:
+        for tile in active:
+            if tile != NO_TILE:
+                _collect(table, traces, tile, errors)
+                traces.live[count] = tile
+                count += traces.sizes[tile] == 0
+                traces.actions[tile], traces.sizes[tile] = action, 1 / faded
+        expected = worth(table, active, action)
+        torque_nm, shift_m = controls(action)
+        now = advance(rules, now, torque_nm, shift_m, np.random.random())
+        active = tiles(rules, now)
+        for tile in active:
+            _collect(table, traces, tile, errors)
+        action = _choose(table, active, epsilon)
+        ahead = DISCOUNT * worth(table, active, action) if now.ending == UPRIGHT else 0.0
+        errors += faded * rate * (now.reward + ahead - expected)
+        steps, faded = steps + 1, faded * FADE
+        if faded < LEAST_TRACE:
+            count, errors, faded = _restart(table, traces, count, errors, faded), 0.0, 1.0
+    _restart(table, traces, count, errors, 0.0)
+    return steps
+
+
+@kernel
+def learn(
+    table: Array, traces: Traces, rules: Rules, rates: Array, epsilon: float, seed: int
+) -> int:
+    """One episode at each of the learning rates. Returns the steps taken."""
+    np.random.seed(seed)
+    steps = 0
+    for rate in rates:
+        steps += _episode(table, traces, rules, rate, epsilon)
+    return steps
+
+
+def no_traces() -> Traces:
+    size = TABLE[0]
+    return Traces(np.zeros(size, np.intp), np.zeros(size), np.zeros(size), np.zeros(size, np.intp))
+
+
+class Lesson(NamedTuple):
+    course: Course
+    episodes: int | None = None
+    annealing: float | None = None  # The episodes in which the rate falls by e; 0 for constant.
+    epsilon: float = 0.1
+    keep_going: bool = False  # After the first success.
+
+
+class Run(NamedTuple):
+    agent: Agent  # Kept after 10, 20, 40... episodes, at the first success and at the end.
+    curve: dict[int, float]  # The greedy episode's return, by the learning episodes before it.
+    successes: list[int]  # Likewise.
+    steps: int
+    cpu_s: float  # Of those steps.
+
+
+def train(lesson: Lesson, seed: int) -> Run:
+    task, rules = lesson.course.task, lesson.course.rules
+    annealing = ANNEALING[task] if lesson.annealing is None else lesson.annealing
+    episodes = lesson.episodes or EPISODES[task]
+    rates = FIRST_RATE * np.exp(-np.arange(episodes) / (annealing or np.inf))
+    table, traces, random = np.zeros(TABLE), no_traces(), np.random.default_rng(seed)
+    checkpoints, curve, successes, cpu_s = [], {}, [], 0.0
+    steps = learn(table, traces, rules, rates[:0], lesson.epsilon, 0)  # Compiles, off the clock.
+    for number, first in enumerate(range(0, episodes, REHEARSAL), 1):
+        done, (learning, riding) = min(first + REHEARSAL, episodes), seeds(random, 2)
+        began_s = time.thread_time()
+        steps += learn(table, traces, rules, rates[first:done], lesson.epsilon, learning)
+        cpu_s += time.thread_time() - began_s
+        outcome = ride(table, rules, riding)
+        curve[done] = outcome.discounted
+        if outcome.ending == (UPRIGHT if rules.task == BALANCE else ARRIVED):
+            successes.append(done)
+        last = done == episodes or (successes and not lesson.keep_going)
+        if last or number.bit_count() == 1 or successes == [done]:
+            checkpoints.append(Checkpoint.of(done, table, riding))
+        if last:
+            break
+    agent = Agent(course=lesson.course, seed=seed, checkpoints=checkpoints)
+    return Run(agent, curve, successes, steps, cpu_s)
