@@ -14,9 +14,10 @@ WEAKEST, STRONGEST = 0.42, 2.0  # Of the model's gain. Policies are qualified fr
 LATE_STEPS = 2  # and for 40 ms more delay.
 MODEL_ERROR = 0.17  # Of the answer that is expected.
 WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
-SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 2.5, 25.0, 0.15
+SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 2.0, 25.0, 0.15
+ODD = 2.8  # Surprises of this much more power than usual are suspect too.
 SETTLING_STEPS = 12  # Of the filters at the start, and of a probe before it is believed.
-USUAL_SHARE, LATELY_SHARE = 0.004, 0.15  # Five seconds, and an eighth of one.
+USUAL_SHARE, LATELY_SHARE = 0.004, 0.25  # Five seconds, and 80 ms.
 LOW_SHARE, HIGH_SHARE = 0.35, 0.3
 
 
@@ -77,11 +78,12 @@ class Evidence:
             max(strong_late + late * (found - STRONGEST * late) / variance, 0.0),
         )
         evidence = max(min(weak, weak_late), min(strong, strong_late))
-        self._suspect_steps = (self._suspect_steps + 1) * (evidence > SUSPECT)
+        suspicion = max(evidence / SUSPECT, self._if_healthy / (ODD * self._usual + 1e-12))
+        self._suspect_steps = (self._suspect_steps + 1) * (suspicion > 1)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
         self.doubt = max(probed, abs(self._sudden) / self._gross)
         full = min(math.sqrt(PROBE_EVIDENCE * self._usual / self._wave_power), MOST_PROBE)
-        wanted = full * min(self._scrutiny.least_probe + (evidence / SUSPECT) ** 2, 1.0)
+        wanted = full * min(self._scrutiny.least_probe + suspicion**4, 1.0)
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 

@@ -11,11 +11,11 @@ from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
 from flightctl.state import CONTROLS, State, Sticks, as_sticks
 
 # For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
-TURNS = Scrutiny(certain=38.0, gross=0.6, least_probe=0.3)
+TURNS = Scrutiny(certain=38.0, gross=0.6, least_probe=0.2)
 WATCHED = (
     (OUTPUTS.index("p_radps2"), TURNS),
     (OUTPUTS.index("q_radps2"), TURNS),
-    (OUTPUTS.index("z_mps2"), Scrutiny(certain=100.0, gross=1.5, least_probe=0.0)),
+    (OUTPUTS.index("z_mps2"), Scrutiny(certain=150.0, gross=1.5, least_probe=0.0)),
     (OUTPUTS.index("r_radps2"), TURNS),
 )
 FIRST_STICK = INPUT_COUNT - 4 * len(CONTROLS)  # Each stick enters as it is, and through three lags.
