@@ -64,7 +64,7 @@ class Host:
         )
         with contextlib.ExitStack() as patches:
             if faults.policy_raises:
-                patches.enter_context(mock.patch.object(Controller, "step", side_effect=OSError))
+                patches.enter_context(mock.patch.object(Controller, "command", side_effect=OSError))
             if faults.wall_clock_s:
                 unix_s = time.time() + faults.wall_clock_s
                 patches.enter_context(mock.patch.object(time, "time", return_value=unix_s))

@@ -61,9 +61,9 @@ def _notes(flight: dict[str, Any]) -> Iterator[str]:
 
 
 def timing_lines(facts: dict[str, Any]) -> list[str]:
+    answers = f"; latency {_listed(facts['latency_ms'])} ms" if facts["latency_ms"] else ""
     return [
-        f"{facts['missed_ticks']} of {facts['ticks']} ticks missed; "
-        f"latency {_listed(facts['latency_ms']) or 'unknown in'} ms",
+        f"{facts['missed_ticks']} of {facts['ticks']} ticks missed{answers}",
         f"the bench began {facts['late_bench_steps']} steps late; "
         f"lateness {_listed(facts['bench_lateness_ms'])} ms",
     ]

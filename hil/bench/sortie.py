@@ -86,6 +86,8 @@ def fly_sortie(sortie: Sortie) -> Flown:
         ]
     elif scenario.tour and not trial.account.told[Event.FIGURE_DONE]:
         failures.append("it finished no figure")
+    if failures and clock.port and scenario.needs_options:
+        failures.append("check that `fly` was started with this scenario's runtime, path and size")
     if failures and sortie.log and "log" not in facts and not clock.real_time:
         return fly_sortie(sortie._replace(always_log=True))
     accuracy = None

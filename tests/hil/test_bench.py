@@ -9,7 +9,7 @@ from flightctl.paths.maneuver import Maneuver
 from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
 from hil.aircraft.base import CALM
-from hil.aircraft.r50 import R50
+from hil.aircraft.r50 import R50, Variant
 from hil.bench.runner import Bench, run, run_scenario
 from hil.bench.scenario import Check, Scenario, read_scenario
 from hil.identify.model import identify
@@ -18,22 +18,24 @@ from hil.search.train import train
 
 def test_one_policy_flies_every_manoeuvre_on_the_r50(policy):
     outcomes = list(
-        run_scenario("reference", replace(read_scenario("reference"), seeds=2), None, policy)
+        run_scenario(
+            "reference", replace(read_scenario("reference"), seeds=2, hover_s=20), None, policy
+        )
     )
     assert [one.failures for one in outcomes] == [[]] * 8
     assert all(0.03 < one.error_m <= 0.06 for one in outcomes[:4])
 
 
-def test_the_ah1s_is_learned_from_its_own_log_and_survives_faults():
-    """The one aircraft that others modelled. `flightctl hil run` learns the R-50's variants."""
-    whole, bench = read_scenario("ah1s"), Bench()
-    cases = [
-        *bench.cases("ah1s", replace(whole, seeds=1, maneuvers=whole.maneuvers[:2], hover_s=30))
-    ]
+def test_another_aircraft_is_learned_once_from_its_own_log():
+    """The variants, merged. `flightctl hil run` flies each, and `hil run ah1s` JSBSim's."""
+    aircraft = Variant(2.0, 20, ("lateral", "collective"), opposite_rotor=True, stock_radio=True)
+    figures = Scenario(aircraft=aircraft, maneuvers=("hover", "triangle"), hover_s=20, seeds=1)
+    bench = Bench()
+    cases = list(bench.cases("merged", figures))
     for name in "takeover", "estimator-reset", "sharp-gust":
-        cases += bench.cases(name, replace(read_scenario(name), aircraft="ah1s"))
+        cases += bench.cases(name, replace(read_scenario(name), aircraft=aircraft))
     assert [one.failures for one in run(cases)] == [[]] * 5
-    assert len({case.sorties[0].setup.policy.training.mean_return for case in cases}) == 1
+    assert len({id(case.sorties[0].setup.policy.units) for case in cases}) == 1
 
 
 def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data):

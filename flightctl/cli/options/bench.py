@@ -22,8 +22,8 @@ def add(parent: Commands) -> None:
     hil = parent.add_parser("hil", help="the hardware-in-the-loop bench")
     commands = hil.add_subparsers(required=True, metavar="COMMAND")
     _serve(add_command(commands, "serve", "bench:serve", "be the helicopter at the end of a line"))
-    _run(add_command(commands, "run", "bench:run", "run scenarios against the runtime"))
-    add_command(commands, "list", "bench:list_shipped", "list the shipped scenarios")
+    _run(add_command(commands, "run", "suite:run", "run scenarios against the runtime"))
+    add_command(commands, "list", "suite:list_shipped", "list the shipped scenarios")
     log = add_command(
         commands, "log", "bench:log", "log an identification flight by the scripted pilot"
     )
