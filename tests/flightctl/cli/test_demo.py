@@ -1,13 +1,18 @@
+from types import SimpleNamespace
+
 from flightctl.cli import demo
 from flightctl.logs.replay import replay
 from tests.flightctl.logs.flights import run
 
 
 def test_the_demo_hovers_flies_the_figures_and_ends_in_a_report(
-    tmp_path, capsys, monkeypatch, policy
+    tmp_path, capfd, monkeypatch, model, policy
 ):
-    monkeypatch.setattr(demo, "trained", lambda *_: policy)  # Training has tests of its own.
-    code, facts = run(capsys, "demo", "--out", tmp_path, "--seconds", 1)
+    # Learning has tests of its own.
+    monkeypatch.setattr("hil.aircraft.card.USUAL_S", 20)
+    monkeypatch.setattr("hil.identify.model.identify", lambda _: SimpleNamespace(model=model))
+    monkeypatch.setattr(demo, "trained", lambda *_: policy)
+    code, facts = run(capfd, "demo", "--out", tmp_path, "--seconds", 1)
     assert (code, facts["held"]) == (0, True)
     assert facts["error_m"] < 0.15
     assert [*facts["figures_error_m"]] == ["triangle", "nose-in-circle", "rectangle"]

@@ -4,6 +4,8 @@ import functools
 import json
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from flightctl.cli.main import main
 from flightctl.control.policy import read_policy
 from flightctl.logs.recording import Entry, Recorder
@@ -17,6 +19,7 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.lockstep import lockstep
 from hil.bench.trial import Trial
 from hil.bench.world import World
+from tests.flightctl.link import px4_mock
 
 POLICY = Path(__file__).parents[2] / "released" / "1" / "policy.json"
 PLAN = Plan((Leg(to=(4, 0, 1), turn_deg=20),))
@@ -32,6 +35,18 @@ def flown(kind="usual"):
     setup = Setup(read_policy(POLICY), plan=PLAN, **SETUPS[kind])
     trial = Trial(World(hangar_of(REFERENCE), WINDY, 1), setup.plan)
     return setup, list(lockstep(trial, Endpoint(setup)))
+
+
+def flown_on_px4():
+    """Six seconds of hover."""
+    policy, px4, calls = read_policy(POLICY), px4_mock.Px4(), []
+    setup = Setup(replace(policy, origin=replace(policy.origin, autopilot="px4")))
+    endpoint = Endpoint(setup)
+    for step in range(450):
+        px4.channels_us[px4_mock.SWITCH_CHANNEL] = 2000 if 120 < step < 420 else 1000
+        heard = px4.step(b"".join(calls[-1].sent) if calls else b"")
+        calls.append(endpoint.call(endpoint.framer.feed(heard), step / 50))
+    return setup, calls
 
 
 def log_of(setup, calls):

@@ -17,7 +17,7 @@ from flightctl.report.review import review_of
 from flightctl.report.thinning import thinned
 from flightctl.settings import Settings
 from tests.flightctl.logs import test_read, test_tlog
-from tests.flightctl.logs.flights import flown, log_of, run
+from tests.flightctl.logs.flights import flown, flown_on_px4, log_of, run
 from tests.helpers import frames_of
 
 
@@ -39,6 +39,17 @@ def test_the_verdict_says_what_was_flown_and_why_it_ended(kind, calls, good, wor
     verdict = reviewed(log_of(setup, every[:calls])).verdict
     assert verdict.good is good
     assert [one for one in words if one not in str(verdict)] == []
+
+
+def test_a_flight_on_px4_is_replayed_reported_and_flown_again(tmp_path, capsys):
+    (log := tmp_path / "a.tlog").write_bytes(log_of(*flown_on_px4()))
+    review = reviewed(log.read_bytes())
+    assert (review.verdict.good, run(capsys, "replay", log)[0]) == (True, 0)
+    _, time_s, pulses_us = review.overview.groups["commands"]
+    in_force = review.overview.groups["sticks"].held_at(time_s[5:-5] + 0.03)
+    assert np.abs(1500 + 500 * in_force - pulses_us[5:-5]).max() <= 2
+    _, facts = run(capsys, "replay", log, "--closed-loop")
+    assert facts["error_m"] == pytest.approx(facts["flown_error_m"], abs=0.01)
 
 
 def test_a_shadow_flight_is_the_pilots():
