@@ -15,8 +15,8 @@ from flightctl.link.ardupilot import CENTRE_US, UNIT_US, stick_of
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.logs.formats.recording import Recording
+from flightctl.logs.logged import overridden_us
 from flightctl.logs.overview import Overview
-from flightctl.logs.replay import overridden_us
 from flightctl.logs.rerun import Rerun
 from flightctl.logs.standin import StandIn, for_stand_in
 from flightctl.logs.whatif import Span, WhatIf, piloted_spans, recorded

@@ -2,23 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
-from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.arrays import Array, Mask
 from flightctl.errors import InputError
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.read import streams_of
-from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, STATE, SUBSYSTEMS, Source
+from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, STATE, Source
 from flightctl.logs.streams import Phase, Series
 from flightctl.logs.suitability import listed
+from flightctl.logs.texts import Text, texts_in
 from flightctl.logs.tlog import sticks_of
 from flightctl.paths.geodesy import Site, offset_ned_m
 from flightctl.runtime.setup import Setup
-from flightctl.safety.events import Consequence, Event
+from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from flightctl.state import STEP_S
 
@@ -27,14 +26,6 @@ SITE = "latitude and longitude"
 UNKNOWN = {"battery": 65.535, "GPS status": 255}  # What MAVLink sends for no value.
 STRAY_S = 3600.0  # A time so far from all the rest is damage.
 HOLES_S = 0.25, 2.0
-
-
-class Text(NamedTuple):
-    time_s: float
-    source: str  # "flightctl" or "autopilot".
-    text: str
-    warns: bool
-    name: str = ""  # Of flightctl's event.
 
 
 @dataclass(frozen=True)
@@ -127,7 +118,7 @@ def overview_of(log: Log, settings: Settings, as_flown: bool = False) -> Overvie
             groups[name] = found
     if "position" not in groups and SITE in groups:
         groups["position"] = _local(groups[SITE])
-    texts = sorted(_texts(log), key=lambda text: text.time_s)
+    texts = sorted(texts_in(log), key=lambda text: text.time_s)
     if groups:
         time_s = max((one.time_s for one in groups.values()), key=len)
         first_s, last_s = np.quantile(time_s, [0.02, 0.98], method="nearest")
@@ -165,29 +156,3 @@ def _local(sites: Series) -> Series:
     places_m = np.array([offset_ned_m(origin, Site(*one)) for one in sites.values[:, :2].tolist()])
     places_m[:, 2] = sites.values[0, 2] - sites.values[:, 2]
     return sites._replace(values=places_m)
-
-
-def _texts(log: Log) -> Iterator[Text]:
-    def rows(name: str, *fields: str) -> Iterator[tuple[float, ...]]:
-        table, fields = log.get(name, {}), ("time_s", *fields)
-        held = table.keys() >= {*fields}
-        return zip(*(table[field].tolist() for field in fields if held), strict=True)
-
-    told = set()
-    for time_s, name, text in rows("events", "name", "text"):
-        told.add(text)
-        event = Event.__members__.get(str(name))
-        calm = event is not None and event.consequence is Consequence.NOTICE
-        yield Text(time_s, "flightctl", str(text), not calm, str(name))
-    for time_s, words, level in rows(getattr(log, "announcements", ""), "text", "severity"):
-        if words not in told and level <= mavlink.MAV_SEVERITY_WARNING:  # A failed check.
-            yield Text(time_s, "flightctl", str(words), True)
-    for message in "STATUSTEXT", "messages":
-        for time_s, words, level in rows(message, "text", "severity"):
-            yield Text(time_s, "autopilot", str(words), level <= mavlink.MAV_SEVERITY_WARNING)
-    yield from (Text(t, "autopilot", str(words), False) for t, words in rows("MSG", "Message"))
-    parts = dict(enumerate(SUBSYSTEMS.split(", "), 1))
-    _, times_s, errors = log.series("ERR", "Subsys", "ECode")
-    for time_s, (part, code) in zip(times_s.tolist(), errors.tolist(), strict=True):
-        what = f"error {code:g}" if code else "resolved"
-        yield Text(time_s, "autopilot", f"{parts.get(part, part)}: {what}", bool(code))

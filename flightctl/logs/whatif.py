@@ -8,10 +8,10 @@ import numpy as np
 
 from flightctl.errors import InputError
 from flightctl.logs.formats.recording import Recording
+from flightctl.logs.logged import logged_calls
 from flightctl.logs.overview import Overview, overview_of
 from flightctl.logs.read import log_in
 from flightctl.logs.recording import Entry, Recorder
-from flightctl.logs.replay import logged_calls
 from flightctl.logs.rerun import Rerun
 from flightctl.logs.standin import StandIn, for_stand_in
 from flightctl.logs.suitability import BY_STICKS

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from flightctl.logs.formats.recording import Recording
+from flightctl.logs.logged import setup_for_rerun
 from flightctl.logs.overview import Overview
-from flightctl.logs.replay import setup_for_rerun
 from flightctl.logs.streams import Series
 from flightctl.logs.whatif import open_loop
 from flightctl.model.file import Model

@@ -12,8 +12,9 @@ from flightctl.link.ardupilot import CENTRE_US, UNIT_US
 from flightctl.logs.comparison import rms
 from flightctl.logs.formats.log import Table
 from flightctl.logs.formats.recording import AXES
-from flightctl.logs.overview import Overview, Text
+from flightctl.logs.overview import Overview
 from flightctl.logs.streams import wrapped_rad
+from flightctl.logs.texts import Text
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
 from flightctl.runtime.flight import END_OF_TRAVEL

@@ -1,0 +1,44 @@
+"""What flightctl and the autopilot said, in any format."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pymavlink.dialects.v20 import ardupilotmega as mavlink
+
+from flightctl.logs.formats.log import Log
+from flightctl.logs.sources import SUBSYSTEMS
+from flightctl.safety.events import Consequence, Event
+
+
+class Text(NamedTuple):
+    time_s: float
+    source: str  # "flightctl" or "autopilot".
+    text: str
+    warns: bool
+    name: str = ""  # Of flightctl's event.
+
+
+def texts_in(log: Log) -> Iterator[Text]:
+    def rows(name: str, *fields: str) -> Iterator[tuple[float, ...]]:
+        table, fields = log.get(name, {}), ("time_s", *fields)
+        held = table.keys() >= {*fields}
+        return zip(*(table[field].tolist() for field in fields if held), strict=True)
+
+    told = set()
+    for time_s, name, text in rows("events", "name", "text"):
+        told.add(text)
+        event = Event.__members__.get(str(name))
+        calm = event is not None and event.consequence is Consequence.NOTICE
+        yield Text(time_s, "flightctl", str(text), not calm, str(name))
+    for time_s, words, level in rows(getattr(log, "announcements", ""), "text", "severity"):
+        if words not in told and level <= mavlink.MAV_SEVERITY_WARNING:  # A failed check.
+            yield Text(time_s, "flightctl", str(words), True)
+    for message in "STATUSTEXT", "messages":
+        for time_s, words, level in rows(message, "text", "severity"):
+            yield Text(time_s, "autopilot", str(words), level <= mavlink.MAV_SEVERITY_WARNING)
+    yield from (Text(t, "autopilot", str(words), False) for t, words in rows("MSG", "Message"))
+    parts = dict(enumerate(SUBSYSTEMS.split(", "), 1))
+    _, times_s, errors = log.series("ERR", "Subsys", "ECode")
+    for time_s, (part, code) in zip(times_s.tolist(), errors.tolist(), strict=True):
+        what = f"error {code:g}" if code else "resolved"
+        yield Text(time_s, "autopilot", f"{parts.get(part, part)}: {what}", bool(code))
