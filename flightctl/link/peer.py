@@ -33,6 +33,7 @@ class Peer(ABC):
     stick_streams: tuple[int, ...]  # Those that show the sticks and the switch.
     health_streams_hz: Mapping[int, int]
     polled: tuple[int, ...] = ()  # Messages whose rate cannot be set, but that can be asked for.
+    imu_stream: int = mavlink.MAVLINK_MSG_ID_RAW_IMU
     kind: int  # The heartbeat's `autopilot`.
 
     def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:

@@ -41,6 +41,7 @@ class Px4Peer(Peer):
     kind = mavlink.MAV_AUTOPILOT_PX4
     state_streams = (mavlink.MAVLINK_MSG_ID_ODOMETRY,)
     stick_streams = (mavlink.MAVLINK_MSG_ID_RC_CHANNELS,)
+    imu_stream = mavlink.MAVLINK_MSG_ID_HIGHRES_IMU
     polled = (HEARTBEAT,)  # PX4 refuses to stream it faster than at 1 Hz.
     health_streams_hz = MappingProxyType(
         {

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.state import RATE_HZ, State
+from flightctl.state import State
 
-# 2.9 kB/s in all. HIGHRES_IMU takes 1.7 kB/s more, is missing from small boards, and resolves
-# nothing that vibration leaves. A fix is stamped, so asking at twice its rate is soon enough.
-RAW_STREAMS_HZ: dict[int, int] = {
-    mavlink.MAVLINK_MSG_ID_RAW_IMU: RATE_HZ,
+# Beside the IMU. A fix is stamped, so asking at twice its rate is soon enough.
+AIDING_STREAMS_HZ: dict[int, int] = {
     mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: 10,
     mavlink.MAVLINK_MSG_ID_SCALED_PRESSURE: 10,
 }

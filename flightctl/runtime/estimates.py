@@ -10,9 +10,9 @@ import msgspec
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame
 from flightctl.link.peer import Peer
-from flightctl.link.states import StateStream
+from flightctl.link.states import RATE_HZ, StateStream
 from flightctl.maths import Vector, add, scale, subtract
-from flightctl.navigation.estimate import RAW_STREAMS_HZ, Health
+from flightctl.navigation.estimate import AIDING_STREAMS_HZ, Health
 from flightctl.paths.placement import Placement
 from flightctl.runtime.setup import Setup
 from flightctl.safety import monitors
@@ -40,7 +40,8 @@ class Estimates:
         self._open_fence = msgspec.structs.replace(self._fence, floor_m=-math.inf)
         self._origin_ned_m: Vector = (0.0, 0.0, 0.0)  # Of the flown frame, in the fence's.
 
-        self.raw_hz: Mapping[int, int] = RAW_STREAMS_HZ if self._navigator else {}
+        raw_hz = {peer.imu_stream: RATE_HZ, **AIDING_STREAMS_HZ}
+        self.raw_hz: Mapping[int, int] = raw_hz if self._navigator else {}
         self.flown = self._own if setup.estimator == "own" else peer.states
         on_own = self.flown is self._own
         self.needed = () if on_own and not setup.cross_check else peer.state_streams

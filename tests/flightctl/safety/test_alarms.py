@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -29,3 +31,11 @@ def test_a_flickering_condition_counts_if_it_mostly_holds():
 def test_every_event_fits_a_status_line_and_is_told_from_the_others():
     assert max(len(event.text.encode()) for event in Event) <= 50
     assert len({event.text for event in Event}) == len(Event.__members__)
+
+
+def test_the_manual_lists_every_event_under_its_consequence():
+    manual = (Path(__file__).parents[3] / "docs" / "flying.md").read_text()
+    _, *lists = manual.partition("### An aircraft")[0].split("\n**These")
+    for event in Event:
+        place = {"FALL_BACK": 0, "RELEASE": 1, "REFUSE": 2}.get(event.consequence.name, 3)
+        assert [f"`{event.name.lower()}`" in one for one in lists] == [i == place for i in range(4)]
