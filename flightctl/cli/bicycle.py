@@ -5,8 +5,9 @@ import time
 from argparse import Namespace
 from collections.abc import Mapping
 from functools import partial
+from math import inf
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
 from msgspec.structs import replace
@@ -19,10 +20,10 @@ from hil.bicycle import drawing, trials
 from hil.bicycle.files import read_agent, read_ride
 from hil.bicycle.game.play import YOUR_PACE, Play
 from hil.bicycle.riders import PUSH_NM, tracked
-from hil.bicycle.sarsa import Lesson, train
+from hil.bicycle.sarsa import Lesson, Run, train
 from hil.bicycle.tasks import ENDINGS, STRAY_M, Course, start
 
-LATE_REHEARSALS, CURVES_DRAWN = 50, 20
+LATE_REHEARSALS, CURVES_DRAWN = 50, 6
 
 
 def sarsa(arguments: Namespace) -> bool:
@@ -33,36 +34,34 @@ def sarsa(arguments: Namespace) -> bool:
         course, arguments.episodes, arguments.annealing, arguments.epsilon, arguments.keep_going
     )
     seeds = range(arguments.seed, arguments.seed + arguments.runs)
-    firsts, counts, late, curves, steps, cpu_s = [], [], [], {}, 0, 0.0
+    runs: list[Run] = []
     with progress("Learning", len(seeds)) as show:
         for run in trials.in_parallel(partial(train, lesson), seeds):
-            if not firsts:
-                agent = run.agent
-            if len(curves) < CURVES_DRAWN:
-                curves[f"seed {run.agent.seed}"] = run.curve
-            firsts.append(min(run.successes, default=None))
-            counts.append(len(run.successes))
-            last = list(run.curve)[-LATE_REHEARSALS:]
-            late.append(len(set(last) & set(run.successes)) / len(last))
-            steps, cpu_s = steps + run.steps, cpu_s + run.cpu_s
-            show(len(firsts))
+            agent = runs[0].agent if runs else run.agent  # Only the first is worth its memory.
+            runs.append(run._replace(agent=agent))
+            show(len(runs))
     if arguments.output:
         write_stored(arguments.output, agent)
 
-    middle = median(first or float("inf") for first in firsts)
-    middle = None if middle == float("inf") else middle
-    facts = {"episodes_to_success": firsts, "median_episodes": middle, "steps_per_s": steps / cpu_s}
+    firsts = [min(run.successes, default=None) for run in runs]
+    middle = median(first or inf for first in firsts)
+    speed = sum(run.steps for run in runs) / sum(run.cpu_s for run in runs)
+    facts: dict[str, object] = {"episodes_to_success": firsts, "steps_per_s": speed}
+    facts["median_episodes"] = middle if middle < inf else None
     lines = [
-        f"{sum(map(bool, firsts))} of {len(firsts)} runs succeeded"
-        + (f", after a median of {middle:.0f} episodes." if middle else "."),
-        f"{steps:,} learning steps, at {steps / cpu_s / 1e6:.1f} million a second on one core.",
+        f"{sum(map(bool, firsts))} of {len(runs)} runs succeeded"
+        + (f", after a median of {middle:.0f} episodes." if middle < inf else "."),
+        f"It learned at {speed / 1e6:.1f} million steps a second on one core.",
     ]
     if lesson.keep_going:
+        counts, last = [len(run.successes) for run in runs], list(run.curve)[-LATE_REHEARSALS:]
+        late = [len(set(last) & set(run.successes)) / len(last) for run in runs]
         facts |= {"successes": counts, "late_success_share": late}
         lines.append(
-            f"On average {sum(counts) / len(counts):.1f} greedy episodes succeeded, "
-            f"and {sum(late) / len(late):.0%} of the last {len(last)}."
+            f"On average {mean(counts):.1f} greedy episodes succeeded, "
+            f"and {mean(late):.0%} of the last {len(last)}."
         )
+    curves = {f"seed {n}": run.curve for n, run in zip(seeds[:CURVES_DRAWN], runs, strict=False)}
     tracks = {
         f"after {kept.after}": tracked(agent.weights(index), course.rules, kept.ride_seed)[1]
         for index, kept in enumerate(agent.checkpoints)
@@ -72,7 +71,7 @@ def sarsa(arguments: Namespace) -> bool:
         drawing.tyre_tracks(f"Greedy episodes of seed {agent.seed}.", course.rules, tracks),
     )
     _report(arguments, path, facts, lines, *figures)
-    return middle is not None
+    return middle < inf
 
 
 def kilometre(arguments: Namespace) -> bool:
@@ -205,7 +204,10 @@ def _course(arguments: Namespace, course: Course) -> Course:
         if course.task == "balance":
             raise InputError("--goal", "balancing has no goal", "Leave it out")
         course = replace(course, goal_m=tuple(arguments.goal))
-        if course.task != "kilometre" and start(course.rules).to_goal_m > STRAY_M:
+        away_m = start(course.rules).to_goal_m
+        if away_m <= course.rules.radius_m:
+            raise InputError("--goal", "the bicycle starts within it", "Choose a farther one")
+        if away_m > STRAY_M and course.task != "kilometre":
             raise InputError("--goal", "a ride ends when it is 1 km away", "Choose a nearer one")
     return course
 
@@ -220,6 +222,8 @@ def _ride_lines(facts: Mapping[str, Any]) -> list[str]:
 
 def _page_path(arguments: Namespace, *inputs: Path, output: Path | None = None) -> Path:
     path = arguments.page or Path(f"bicycle-{arguments.name}.html")
+    if path.suffix.lower() != ".html":
+        raise InputError(path, "this is not the name of a page", "End it in .html")
     check_output(path, output, *inputs)
     if output:
         check_output(output)

@@ -23,7 +23,7 @@ def curves(title: str, x: str, y: str, lines: Mapping[str, Mapping[Any, float]])
         every = len(line) // MOST_POINTS + 1
         xs, ys = list(line)[::every], list(line.values())[::every]
         figure.add_scatter(x=xs, y=ys, name=name, mode="lines", line_width=1.3)
-    return section(title, "", figure.update_layout(showlegend=len(lines) <= 12))
+    return section(title, "", figure)
 
 
 def tyre_tracks(text: str, rules: Rules, tracks: Mapping[str, Array]) -> str:

@@ -70,7 +70,7 @@ def _pulses(task: str, seed: int) -> tuple[float, ...]:
     else:
         agent = kilometre.train(Course("kilometre"), seed)[0]
     found = pushed(agent.weights(), agent.course.rules, seed)
-    return found.longest_s(0.9), found.longest_s(0.5), found.share(0.02), found.share(0.05)
+    return found.longest_s(0.9), found.longest_s(0.5), *map(found.share, (0.02, 0.04, 0.05))
 
 
 def _goal(x_m: float, y_m: float) -> str:
@@ -108,8 +108,7 @@ EXPERIMENTS = {
         {
             "longest_s_in_90_percent": median,
             "longest_s_in_50_percent": median,
-            "survive_20_ms": mean,
-            "survive_50_ms": mean,
+            **{f"survive_{ms}_ms": mean for ms in (20, 40, 50)},
         },
         {
             ("10 N·m pulse", "SARSA"): partial(_pulses, "balance"),

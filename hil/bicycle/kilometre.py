@@ -15,7 +15,7 @@ from hil.search.pegasus import search
 SPREADS = np.array([[10.0, 10.0, 10.0, 5.0, 10.0], [0.0, 5.0, 0.0, 0.0, 5.0]])
 GAIN_COST_M = 0.002  # Without it, the gains grow until the controls chatter.
 TURNS, TURN_S, TILT_MARGIN = 8, 15.0, 0.9
-PUSHES, PUSHED_S, PULSE_S = 4, 8.0, 0.043
+PUSHED_S, PULSES_S = 6.0, (0.025, 0.035, 0.041, 0.044, 0.045)  # Rungs for the search to climb.
 
 
 class Kilometre:
@@ -31,8 +31,8 @@ class Kilometre:
             bearing = 2 * pi * (index + 0.5) / TURNS
             turn = careful._replace(goal_m=(1000 * sin(bearing), 1000 * cos(bearing)))
             self._scenarios.append((turn, seed, TURN_S, NO_PULSE))
-        for index, seed in enumerate(seeds(random, PUSHES)):
-            pulse = Pulse(PUSH_NM * (-1) ** index, 2.0, PULSE_S)
+        for index, seed in enumerate(seeds(random, len(PULSES_S))):
+            pulse = Pulse(PUSH_NM * (-1) ** index, 1.0, PULSES_S[index])
             self._scenarios.append((ahead, seed, PUSHED_S, pulse))
 
     def returns(self, points: Array) -> Array:
@@ -50,7 +50,8 @@ class Kilometre:
 
 
 def weights_of(point: Array) -> Array:
-    return SPREADS * point.reshape(GAINS)
+    weights: Array = SPREADS * point.reshape(GAINS)
+    return weights
 
 
 def train(

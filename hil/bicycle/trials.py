@@ -11,7 +11,8 @@ from hil.bicycle.randlov import Bike
 from hil.bicycle.riders import COLUMNS, PUSH_NM, Pulse, act, ride, seeds
 from hil.bicycle.tasks import ARRIVED, ENDINGS, FALL_RAD, FELL, Rules, standing
 
-Job, Result = TypeVar("Job"), TypeVar("Result")
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 PULSES_S, PULSE_TRIALS, RECOVERY_S = np.arange(51) / 500, 100, 5.0
 
 

@@ -12,7 +12,7 @@ from hil.bicycle.tasks import BALANCE, SHIFT_M, TORQUE_NM
 
 PANEL, DIM, CALM, GOLD, ALARM = (16, 26, 40, 195), "#a9b8c9", "#5fd0ff", "#ffd23f", "#ff6b4a"
 BANNERS = {
-    "ready": "Press a key to set off. Steer into the fall!",
+    "ready": "Steer to set off, then steer into the fall",
     "paused": "Paused",
     "fell": "Fell after {:.1f} s",
     "strayed": "Strayed after {:.0f} s",
@@ -40,7 +40,7 @@ def paint(screen: Surface, play: Play) -> None:
         "Reward": f"{play.total:,.2f}",
         "Pace": f"{play.pace:.3g}×",
     }
-    _panel(screen, Rect(16, 16, 280, 180))
+    _panel(screen, Rect(16, 16, 280, 182))
     _write(screen, rider(play), 25, GOLD, midleft=(32, 40))
     for index, (name, value) in enumerate(rows.items()):
         _write(screen, name, 23, DIM, midleft=(32, 72 + 26 * index))

@@ -34,6 +34,7 @@ class Play:
     def __post_init__(self) -> None:
         self.rules, self.rides, self.longest_s, self.pushed_s = self.course.rules, 0, 0.0, 0.0
         self._best = False, 0.0
+        self.phase: str  # Ready, riding, paused, or one of ENDINGS.
         self._begin(0 if self.touring or not self.agent else len(self.agent.checkpoints) - 1)
 
     @property
@@ -57,7 +58,7 @@ class Play:
             self.phase = "riding"
 
     def pause(self) -> None:
-        flipped = {"riding": "paused", "paused": "riding", "ready": "riding"}
+        flipped = {"riding": "paused", "paused": "riding", "ready": "paused"}
         self.phase = flipped.get(self.phase, self.phase)
 
     def hurry(self, factor: float) -> None:

@@ -13,11 +13,16 @@ from hil.bicycle.game.play import Play
 from hil.bicycle.tasks import BALANCE, FELL
 from hil.bicycle.whipple import wrapped
 
-WIDTH, HEIGHT, HORIZON, FOCAL = 1100, 680, 215, 900.0
-BEHIND_M, ABOVE_M, QUARTER_RAD, NEAR_M = 4.0, 1.7, 0.3, 0.5
+WIDTH, HEIGHT = 1100, 680
+FINE = 2  # The scene is painted this much larger and then shrunk, which smooths its edges.
+ACROSS, HORIZON, FOCAL = FINE * WIDTH, FINE * 250, FINE * 720
+BEHIND_M, ABOVE_M, QUARTER_RAD, NEAR_M = 3.9, 1.55, 0.22, 0.5
 SQUARE_M, SQUARES, TRACK_STEPS = 4.0, 14, 400
-SKY, HAZE, GRASS, MOWN, SHADE = "#4a97e0", "#dcedf2", "#6fb257", "#7bbd61", "#4d8842"
-RIDGES = ("#b4cfe3", 58, (3, 8, 19)), ("#a2c6b8", 26, (5, 11, 29))  # Colour, height and waves.
+SKY, HAZE, FAR = "#4a97e0", "#e6f2f5", "#aed3a4"
+GRASS, MOWN, SHADE = "#6fb257", "#7bbd61", "#4d8842"
+RIDGES = ("#a9c6e0", 130, (5, 13, 31)), ("#8fbba4", 50, (7, 16, 37))  # Colour, height and waves.
+CLOUDS = [(2.4 * n, 200 + n * 67 % 130, 20 + n * 7 % 18) for n in range(13)]  # Way, height, size.
+PUFFS = (-1.7, 0.6, 0.6), (-0.8, 0.95, 0.95), (0.3, 1.2, 1.2), (1.4, 0.75, 0.75), (2.1, 0.45, 0.45)
 SUNLIGHT = np.array([0.55, 0.25, -1.0])
 CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 
@@ -25,8 +30,9 @@ CORNERS = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
 class Scene:
     def __init__(self, screen: Surface) -> None:
         self._screen, self._yaw_rad = screen, QUARTER_RAD
-        self._sky = _fading(Color(SKY), Color(HAZE), HORIZON)
-        self._haze = _fading(Color(HAZE), Color(*Color(HAZE)[:3], 0), 75)
+        self._canvas = Surface((ACROSS, FINE * HEIGHT))
+        self._sky = _fading(Color(SKY), Color(HAZE), HORIZON).convert()
+        self._haze = _fading(Color(f"{FAR}ff"), Color(f"{FAR}00"), FINE * 55)
 
     def paint(self, play: Play, wall_s: float) -> None:
         bike = play.now.bike
@@ -52,27 +58,33 @@ class Scene:
             self._rod(shadow, 0.6 * part[2], SHADE)
         for index in np.argsort(-seen[..., 2].sum(axis=1)):
             self._rod(seen[index], *parts[index][2:])
+        pygame.transform.smoothscale(self._canvas, (WIDTH, HEIGHT), self._screen)
 
     def _land(self) -> None:
-        self._screen.fill(GRASS)
+        self._canvas.fill(GRASS)
         here = np.floor(self._eye[:2] / SQUARE_M)
         squares = here + list(product(range(-SQUARES, SQUARES + 1), repeat=2))
         corners = self._seen(SQUARE_M * (squares[squares.sum(axis=1) % 2 == 0, None] + CORNERS))
         for square in corners[(corners[..., 2] > np.abs(corners[..., 0])).any(axis=1)]:
             self._patch(square, MOWN)
-        self._screen.blits([(self._sky, (0, 0)), (self._haze, (0, HORIZON))])
-        columns = np.arange(0, WIDTH + 1, 5)
-        bearings = np.arctan((columns - WIDTH / 2) / FOCAL) - self._yaw_rad
+        self._canvas.blits([(self._sky, (0, 0)), (self._haze, (0, HORIZON))])
+        for bearing, up, size in CLOUDS:
+            if (ahead := cos(bearing + self._yaw_rad)) > 0.5:
+                x = ACROSS / 2 + FOCAL * sin(bearing + self._yaw_rad) / ahead
+                for along, high, wide in PUFFS:
+                    centre = x + size * along, HORIZON - up - size * high
+                    draw.circle(self._canvas, "#f7fbff", centre, size * wide)
+        columns = np.linspace(0, ACROSS, 150)
+        bearings = np.arctan((columns - ACROSS / 2) / FOCAL) - self._yaw_rad
         for colour, height, waves in RIDGES:
             swell = sum(np.sin(wave * bearings + wave) / wave for wave in waves) * waves[0]
             ridge = np.column_stack([columns, HORIZON - height * (0.75 + 0.4 * swell)]).tolist()
-            draw.polygon(self._screen, colour, [*ridge, (WIDTH, HORIZON), (0, HORIZON)])
-            draw.aalines(self._screen, colour, False, ridge)
+            draw.polygon(self._canvas, colour, [*ridge, (ACROSS, HORIZON), (0, HORIZON)])
 
     def _trail(self, points_m: Array) -> None:
         seen = self._seen(points_m.reshape(-1, 2))
         if (ahead := seen[:, 2] > NEAR_M).sum() > 1:
-            draw.lines(self._screen, SHADE, False, _pixels(seen[ahead]).tolist(), 3)
+            draw.lines(self._canvas, SHADE, False, _pixels(seen[ahead]).tolist(), 3 * FINE)
 
     def _goal(self, goal_m: Array, radius_m: float) -> None:
         angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
@@ -102,26 +114,25 @@ class Scene:
                     kept.append(other)
             seen = np.array(kept)
         if len(seen) > 2:
-            draw.polygon(self._screen, colour, _pixels(seen).tolist())
+            draw.polygon(self._canvas, colour, _pixels(seen).tolist())
 
     def _rod(self, seen: Array, radius_m: float, colour: str) -> None:
         one, other = map(Vector2, _pixels(seen).tolist())
         radius = FOCAL * radius_m / max(seen[0, 2], NEAR_M)
         across = Vector2(0, radius).rotate(Vector2(1, 0).angle_to(other - one))
         outline = [one + across, other + across, other - across, one - across]
-        draw.polygon(self._screen, colour, outline)
-        draw.aalines(self._screen, colour, True, outline)
+        draw.polygon(self._canvas, colour, outline)
         for end in one, other:
-            draw.aacircle(self._screen, colour, end, round(radius))
+            draw.circle(self._canvas, colour, end, radius)
 
 
 def _pixels(seen: Array) -> Array:
-    pixels: Array = FOCAL * seen[:, :2] / np.maximum(seen[:, 2:], NEAR_M) + (WIDTH / 2, HORIZON)
+    pixels: Array = FOCAL * seen[:, :2] / np.maximum(seen[:, 2:], NEAR_M) + (ACROSS / 2, HORIZON)
     return pixels
 
 
 def _fading(top: Color, bottom: Color, height: int) -> Surface:
-    surface = Surface((WIDTH, height), pygame.SRCALPHA)
+    surface = Surface((ACROSS, height), pygame.SRCALPHA)
     for row in range(height):
-        surface.fill(top.lerp(bottom, row / height), (0, row, WIDTH, 1))
+        surface.fill(top.lerp(bottom, row / height), (0, row, ACROSS, 1))
     return surface

@@ -1,5 +1,6 @@
 """The game's window, keys and clock."""
 
+from collections.abc import Callable
 from functools import partial
 
 import pygame
@@ -31,7 +32,8 @@ def run(play: Play) -> None:
 
 
 def _loop(screen: pygame.Surface, play: Play) -> None:
-    commands = dict.fromkeys(CONTROLS, play.set_off) | {
+    commands: dict[int, Callable[[], None]] = {
+        **dict.fromkeys(CONTROLS, play.set_off),
         pygame.K_SPACE: play.pause,
         pygame.K_r: play.restart,
         pygame.K_UP: partial(play.hurry, 2),
