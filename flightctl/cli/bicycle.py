@@ -174,6 +174,8 @@ def compare(arguments: Namespace) -> bool:
             for name, one in (("You", you), ("The agent", it))
         ),
     ]
+    if agent.course.rules != rules:
+        lines.append(f"The agent learned on another course than yours ({agent.course.task}).")
     figures = drawing.side_by_side(rules, tracks)
     _report(arguments, path, {"you": you, "agent": it, "agreement": alike}, lines, *figures)
     return True

@@ -38,7 +38,7 @@ def tiles(rules: Rules, now: Moment) -> tuple[int, int]:
         + 144 * _bin(bike.tilt_radps, (-0.5, -0.25, 0.0, 0.25, 0.5))
         + 864 * _bin(bike.tilt_radps2, (-2.0, 0.0, 2.0))
     )
-    heading = min(int((now.off_goal_rad / pi + 1) * HEADING_TILES / 2), HEADING_TILES - 1)
+    heading = int((now.off_goal_rad / pi + 1) * HEADING_TILES / 2) % HEADING_TILES
     return body, NO_TILE if rules.task == BALANCE else BODY_TILES + heading
 
 

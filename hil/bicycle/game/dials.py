@@ -10,7 +10,7 @@ from hil.bicycle.game.play import Play
 from hil.bicycle.game.scene import HEIGHT, WIDTH
 from hil.bicycle.tasks import BALANCE, SHIFT_M, TORQUE_NM
 
-PANEL, DIM, CALM, GOLD, ALARM = (16, 26, 40, 195), "#a9b8c9", "#5fd0ff", "#ffd23f", "#ff6b4a"
+PANEL, DIM, CALM, GOLD, ALARM = (16, 26, 40, 218), "#a9b8c9", "#5fd0ff", "#ffd23f", "#ff6b4a"
 BANNERS = {
     "ready": "Steer to set off, then steer into the fall",
     "paused": "Paused",

@@ -43,7 +43,7 @@ def test_tiles_and_actions_are_the_authors(trajectory):
 @pytest.mark.parametrize(("pulse_s", "righted"), [(0.048, True), (0.05, False)])
 def test_full_opposite_controls_can_answer_only_so_long_a_pulse(pulse_s, righted):
     bike = Bike()
-    for done in range(100):
+    for done in range(1000):
         bike = step(bike, 10 * min(max(100 * pulse_s - done, 0), 1) - 2, 0.02, 0.01)
         if done > 10 and (bike.tilt_radps > 0 or abs(bike.tilt_rad) > radians(30)):
             break
