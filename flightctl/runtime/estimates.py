@@ -10,7 +10,7 @@ import msgspec
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame
 from flightctl.link.peer import Peer
-from flightctl.link.states import RATE_HZ, StateStream
+from flightctl.link.states import StateStream
 from flightctl.maths import Vector, add, scale, subtract
 from flightctl.navigation.estimate import AIDING_STREAMS_HZ, Health
 from flightctl.paths.placement import Placement
@@ -18,7 +18,7 @@ from flightctl.runtime.setup import Setup
 from flightctl.safety import monitors
 from flightctl.safety.cross_check import CrossCheck
 from flightctl.safety.events import Event
-from flightctl.state import State
+from flightctl.state import RATE_HZ, State
 
 if TYPE_CHECKING:
     from flightctl.navigation.navigator import Navigator
