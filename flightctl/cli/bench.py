@@ -91,6 +91,9 @@ def aircraft_of(arguments: Namespace) -> tuple["Hangar | None", Calibration]:
     """What the options name, and the calibration that it was learned with."""
     from hil.aircraft.hangar import hangar_of
 
+    if arguments.config and not arguments.exact:
+        remedy = "Put the runtime's settings in a scenario, under runtime.settings"
+        raise InputError("--config", "here it only says how to read the logs of --exact", remedy)
     if not arguments.model:
         if arguments.exact:
             raise InputError("--exact", "it needs the model of these logs", "Give --model too")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -46,8 +47,13 @@ def started_fly(
             *["--cross-check"] * runtime.cross_check,
             *["--shadow"] * runtime.shadow,
         ]
-        with contextlib.closing(Child(command, folder / "errors.txt")) as child:
-            yield child
+        # If we are ended, `fly` must not be left waiting for its port for ever.
+        before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            with contextlib.closing(Child(command, folder / "errors.txt")) as child:
+                yield child
+        finally:
+            signal.signal(signal.SIGTERM, before)
 
 
 class Child:

@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -131,7 +132,7 @@ def shipped() -> dict[str, Path]:
 def read_scenario(name: str) -> Scenario:
     """A TOML file, or the name of a shipped one."""
     paths = shipped()
-    if name not in paths and not Path(name).exists():
+    if name not in paths and not os.path.exists(name):
         near = ", ".join(difflib.get_close_matches(name, paths)) or "reference"
         remedy = f"Give a TOML file, a folder, or a name from `hil list`, such as {near}"
         raise InputError(name, "no such scenario", remedy)
@@ -143,7 +144,7 @@ def read_scenarios(names: Sequence[str]) -> dict[str, Scenario]:
     groups = {path.name: path for path in SHIPPED.iterdir() if path.is_dir()}
     every: list[str] = []
     for name in names:
-        if Path(name).is_dir() and name not in shipped():
+        if os.path.isdir(name) and name not in shipped():
             if not (paths := _files_in(Path(name))) or len(paths) > MOST_FILES:
                 cause = f"this folder holds {len(paths)} TOML files"
                 raise InputError(name, cause, f"Give one with 1 to {MOST_FILES} scenarios")
