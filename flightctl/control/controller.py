@@ -10,7 +10,7 @@ from flightctl.control.guidance import (
     setpoint_of,
     start_of,
 )
-from flightctl.control.network import act, fresh_memory, is_wound_up, sticks_to_send
+from flightctl.control.network import act, fresh_memory, integral_limits, sticks_to_send
 from flightctl.control.policy import Policy, airframe_of
 from flightctl.control.setpoint import Heading, heading_of, to_level
 from flightctl.maths import rotation_of
@@ -26,6 +26,7 @@ class Controller:
     def __init__(self, policy: Policy, track: Track, state: State, pilot: Sticks | None) -> None:
         """The first command will equal the `pilot`'s sticks or, without them, the trim."""
         self._network, self._airframe = policy.network, airframe_of(policy.dynamics)
+        self._limits = integral_limits(self._network)
         self.progress = start_of(track)
         self.retrack(track)
         self._memory = fresh_memory(state, self.setpoint)
@@ -37,7 +38,10 @@ class Controller:
 
     @property
     def wound_up(self) -> bool:
-        return is_wound_up(self._network, self._memory)
+        """Whether an integrator has nothing more to give, though its stick may have."""
+        (north, east, down), (level, most_down, most_turn) = self._memory.integral_ned, self._limits
+        turn = self._memory.heading_integral
+        return level in (abs(north), abs(east)) or abs(down) == most_down or abs(turn) == most_turn
 
     def skip(self, steps: int) -> None:
         """The setpoint moves on through the samples that were lost, as the aircraft did."""

@@ -6,7 +6,7 @@ Everything is in the path's own axes, and times are in steps from the path's fir
 from typing import NamedTuple
 
 from flightctl.control.setpoint import Heading, Setpoint, heading_error_rad, turned
-from flightctl.maths import Vector, add, clamp, dot, scale, sqrt, subtract
+from flightctl.maths import Vector, clamp, dot, scale, sqrt, subtract
 from flightctl.model.predict import Table
 from flightctl.paths.geometry import TURN_M
 from flightctl.state import RATE_HZ, STEP_S
@@ -32,7 +32,8 @@ class Row(NamedTuple):
     progress_m: float
 
 
-POSITION, VELOCITY, ACCELERATION, TURN = slice(0, 3), slice(3, 6), slice(6, 9), 11  # In a flat Row.
+POSITION, VELOCITY, ACCELERATION = slice(0, 3), slice(3, 6), slice(6, 9)  # In a flat Row.
+TURN, PROGRESS = 11, 15
 
 
 class Track(NamedTuple):
@@ -60,6 +61,7 @@ class Offsets(NamedTuple):
     off_heading_rad2: float
     off_setpoint_m2: float  # From where the clock says, heading included.
     progress_m: float  # Of its projection.
+    due: Row  # Where the clock says.
 
 
 def start_of(track: Track) -> Progress:
@@ -67,34 +69,33 @@ def start_of(track: Track) -> Progress:
 
 
 def row_at(track: Track, step: float) -> Row:
-    step = max(track.first, min(track.last, step))
-    whole = int(step)
-    r, since_s = track.rows[whole], (step - whole) * STEP_S
-    velocity, acceleration, angle = (r[3], r[4], r[5]), (r[6], r[7], r[8]), r[11] * since_s
+    r, since_s = _flat_at(track, step)
+    angle = r[11] * since_s
     return Row(
-        add((r[0], r[1], r[2]), scale(velocity, since_s)),
-        add(velocity, scale(acceleration, since_s)),
-        acceleration,
+        (r[0] + r[3] * since_s, r[1] + r[4] * since_s, r[2] + r[5] * since_s),
+        (r[3] + r[6] * since_s, r[4] + r[7] * since_s, r[5] + r[8] * since_s),
+        (r[6], r[7], r[8]),
         turned((r[9] - r[10] * angle, r[10] + r[9] * angle), track.nose),
         r[11],
-        (r[12] + r[13] * since_s, r[13] + r[14] * since_s, r[14]),
+        _slant(r, since_s),
         r[15],
     )
 
 
 def setpoint_of(track: Track, guidance: Guidance, progress: Progress) -> Setpoint:
     now, pace = row_at(track, progress.clock), progress.pace
-    coming = row_at(track, progress.clock + PREVIEW_STEPS)
+    coming, _ = _flat_at(track, progress.clock + PREVIEW_STEPS)
     delay_steps = clamp(guidance.z_delay_s, LONGEST_Z_DELAY_S) * RATE_HZ
-    late = subtract(row_at(track, progress.clock - delay_steps).slant, now.slant)
+    earlier, since_s = _flat_at(track, progress.clock - delay_steps)
+    late = subtract(_slant(earlier, since_s), now.slant)
     return Setpoint(
-        _lowered(now.position_m, late[0]),
-        scale(_lowered(now.velocity_mps, late[1]), pace),
-        scale(_lowered(now.acceleration_mps2, late[2]), pace * pace),
-        scale(_lowered(coming.acceleration_mps2, late[2]), pace * pace),
+        _lowered(now.position_m, late[0], 1.0),
+        _lowered(now.velocity_mps, late[1], pace),
+        _lowered(now.acceleration_mps2, late[2], pace * pace),
+        _lowered((coming[6], coming[7], coming[8]), late[2], pace * pace),
         now.heading,
         now.turn_radps * pace,
-        coming.turn_radps * pace,
+        coming[TURN] * pace,
     )
 
 
@@ -121,22 +122,23 @@ def project(
     off_path, off_heading = dot(away, away), astray * astray
 
     # Where the aircraft has cut a corner, the setpoint's place is the nearer, and takes over.
-    away, astray = _offset(row_at(track, progress.clock), position_m, heading)
+    due = row_at(track, progress.clock)
+    away, astray = _offset(due, position_m, heading)
     off_setpoint = dot(away, away) + TURN_M * TURN_M * astray * astray
     nearer = off_setpoint < off_path + TURN_M * TURN_M * off_heading
     off_path += nearer * (dot(away, away) - off_path)
     off_heading += nearer * (astray * astray - off_heading)
     projection = progress.projection + ahead
     projection += nearer * max(0.0 * room, progress.clock - projection)
-    return projection, Offsets(off_path, off_heading, off_setpoint, near.progress_m)
+    return projection, Offsets(off_path, off_heading, off_setpoint, near.progress_m, due)
 
 
 def next_progress(
     track: Track, guidance: Guidance, progress: Progress, projection: float, offsets: Offsets
 ) -> Progress:
     """The clock slows, and stops, while the aircraft is behind the setpoint or off the path."""
-    now, near = row_at(track, progress.clock), row_at(track, projection)
-    lead_m = max(now.progress_m - near.progress_m, 0.0)
+    now, (near, _) = offsets.due, _flat_at(track, projection)
+    lead_m = max(now.progress_m - near[PROGRESS], 0.0)
     gap_m = sqrt(lead_m * lead_m + offsets.off_path_m2 + TURN_M * TURN_M * offsets.off_heading_rad2)
     twist_mps = TURN_M * now.turn_radps
     slack_m = guidance.slack_m + SLACK_S * sqrt(
@@ -151,5 +153,16 @@ def _offset(row: Row, position_m: Vector, heading: Heading) -> tuple[Vector, flo
     return subtract(position_m, row.position_m), heading_error_rad(heading, row.heading)
 
 
-def _lowered(vector: Vector, down: float) -> Vector:
-    return vector[0], vector[1], vector[2] + down
+def _flat_at(track: Track, step: float) -> tuple[Table, float]:
+    """The last flat Row before this step, and the time since."""
+    step = max(track.first, min(track.last, step))
+    whole = int(step)
+    return track.rows[whole], (step - whole) * STEP_S
+
+
+def _slant(r: Table, since_s: float) -> Vector:
+    return r[12] + r[13] * since_s, r[13] + r[14] * since_s, r[14]
+
+
+def _lowered(vector: Vector, down: float, factor: float) -> Vector:
+    return vector[0] * factor, vector[1] * factor, (vector[2] + down) * factor

@@ -155,10 +155,10 @@ def act(
     # An error that is on the move is no steady one, and integrating it would feed a swing.
     steady_s = STEP_S / (1.0 + dot(speed, speed) * (1.0 / (STEADY_MPS * STEADY_MPS)))
     north, east, down = add(memory.integral_ned, scale(shorten(error, WIND_UP), steady_s))
-    most = min(_most_integral(right), _most_integral(forward))
+    most, most_down, most_turn = integral_limits(network)
     return sticks, Memory(
-        (clamp(north, most), clamp(east, most), clamp(down, _most_integral(sink))),
-        clamp(memory.heading_integral + clamp(astray, WIND_UP) * STEP_S, _most_integral(yaw)),
+        (clamp(north, most), clamp(east, most), clamp(down, most_down)),
+        clamp(memory.heading_integral + clamp(astray, WIND_UP) * STEP_S, most_turn),
         follow(memory.speed_ned_mps, speed, SHARE),
         follow(memory.rates_body_radps, state.rates_body_radps, SHARE),
         follow_sticks(past, demands, SHARE),
@@ -166,12 +166,11 @@ def act(
     )
 
 
-def is_wound_up(network: Network, memory: Memory) -> bool:
-    """Whether an integrator has nothing more to give, though its stick may have."""
-    right, forward, sink, yaw = map(_most_integral, network.units)
-    north, east, down = map(abs, memory.integral_ned)
-    level = max(north, east) >= min(right, forward)
-    return level or down >= sink or abs(memory.heading_integral) >= yaw
+def integral_limits(network: Network) -> Vector:
+    """Level, down and in heading."""
+    right, forward, sink, yaw = network.units
+    level = min(_most_integral(right), _most_integral(forward))
+    return level, _most_integral(sink), _most_integral(yaw)
 
 
 def sticks_to_send(airframe: Airframe, wanted: Sticks) -> Sticks:

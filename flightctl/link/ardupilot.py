@@ -60,12 +60,7 @@ def calibration_names(channels: Sequence[int]) -> list[str]:
     return [f"RC{channel}_{item}" for channel in channels for item in CALIBRATION]
 
 
-def is_flying(heartbeat: mavlink.MAVLink_heartbeat_message) -> bool:
-    armed = bool(heartbeat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
-    return is_in_air(armed, heartbeat.system_status)
-
-
-def is_in_air(armed: bool, status: int) -> bool:
+def is_flying(armed: bool, status: int) -> bool:
     """ArduCopter reports STANDBY while its landing detector says so, but a failsafe hides that."""
     return armed and status != mavlink.MAV_STATE_STANDBY
 

@@ -83,7 +83,7 @@ class ArduPilotPeer(Peer):
             self.states.take(int(p[0]), state_of(row) if math.isfinite(sum(row)) else None, now_s)
 
     def _read_flying(self, armed: bool, status: int) -> None:
-        self.flying = ardupilot.is_in_air(armed, status)
+        self.flying = ardupilot.is_flying(armed, status)
 
     def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
         sticks_us = self._sticks_of(channels_us)

@@ -24,6 +24,7 @@ KNOWN = {
     message_id: (bytes([message.crc_extra]), message.unpacker.size)
     for message_id, message in mavlink.mavlink_map.items()
 }
+LAYOUTS: dict[int, Struct] = {number: kind.unpacker for number, kind in mavlink.mavlink_map.items()}
 # These have room for another frame inside, as when a log is downloaded.
 CARRIERS = frozenset(
     message_id
@@ -47,8 +48,11 @@ class Frame(NamedTuple):
 
     def fields(self) -> tuple[Any, ...]:
         """In the order of the wire, largest first. Several times as fast as `decode`."""
-        layout: Struct = mavlink.mavlink_map[self.message_id].unpacker
-        return layout.unpack_from(self.payload.ljust(layout.size, b"\0"))
+        message_id, _, _, data = self
+        layout, start = LAYOUTS[message_id], V2_HEADER if data[0] == V2 else V1_HEADER
+        if data[1] >= layout.size:
+            return layout.unpack_from(data, start)
+        return layout.unpack(self.payload.ljust(layout.size, b"\0"))
 
     def decode(self) -> mavlink.MAVLink_message:
         """The message's fields by name. Its sender is on the frame."""

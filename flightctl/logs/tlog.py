@@ -86,7 +86,8 @@ def sticks_of(pulses_us: Array) -> Array:
 @cache
 def _status(*fields: int) -> tuple[str, bool]:
     beat = mavlink.MAVLink_heartbeat_message(*fields, 3)
-    return mode_name_of(beat), ardupilot.is_flying(beat)
+    armed = bool(beat.base_mode & mavlink.MAV_MODE_FLAG_SAFETY_ARMED)
+    return mode_name_of(beat), ardupilot.is_flying(armed, beat.system_status)
 
 
 def _phases(beats: Series, end_s: float) -> list[Phase]:

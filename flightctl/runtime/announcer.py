@@ -28,6 +28,8 @@ class Announcer:
     ) -> None:
         """Add to the events those that have newly come to stand, and put them all into words."""
         self._started_s = now_s if self._started_s is None else self._started_s
+        if not (standing or out.events):
+            return
         warm = now_s - self._started_s > WARM_UP_S
         if warm:
             for event in standing:

@@ -36,6 +36,7 @@ class FlightCore:
         self.switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
+        self._known = monitors.bounds_of(setup.policy.dynamics)
         self._called_s = math.inf
         self._raised: list[Event] = []
         self._standing: list[Event] = []
@@ -67,7 +68,7 @@ class FlightCore:
         elif estimates.flown.fresh and (state := estimates.flown.state):
             self._out_of_bounds = [
                 *monitors.of_place(estimates.site_ned_m(state), estimates.fence),
-                *monitors.of_motion(state, setup.settings.limits, setup.policy.dynamics),
+                *monitors.of_motion(state, setup.settings.limits, self._known),
             ]
         if self._engagement and (found := self._out_of_bounds + self._engagement.findings):
             self._supervise(self._raised + found, now_s, 0.0, out)

@@ -54,7 +54,7 @@ class Evidence:
         self._recent = deque([0.0] * LATE_STEPS, LATE_STEPS)
         self._steps = self._suspect_steps = 0
         self._usual = self._if_healthy = self._if_dead = self._effort = 0.0  # Mean squares.
-        self._sums = (0.0, 0.0, 0.0, 0.0)
+        self._sums = [0.0] * 4
         self._size = self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
 
     def update(self, effect: float, surprise: float) -> None:
@@ -64,20 +64,24 @@ class Evidence:
         found, late = due + missed, self._recent[0]
         self._recent.append(due)
         self._steps += 1
-        variance = self._variance(due, found, missed)
-        self._lasting += max(1 / self._steps, USUAL_SHARE) * (surprise - self._lasting)
+        share = 1 / self._steps if self._steps * USUAL_SHARE < 1 else USUAL_SHARE
+        variance = self._variance(due, found, missed, share)
+        self._lasting += share * (surprise - self._lasting)
         self._sudden += LATELY_SHARE / 2 * (surprise - self._lasting - self._sudden)
         if self._steps <= SETTLING_STEPS:
             return
         # Page's cumulative sums of likelihood, for an answer on time and for a late one.
-        weak, weak_late, strong, strong_late = self._sums
-        self._sums = weak, weak_late, strong, strong_late = (
-            max(weak + due * (WEAKEST * due - found) / variance, 0.0),
-            max(weak_late + late * (WEAKEST * late - found) / variance, 0.0),
-            max(strong + due * (found - STRONGEST * due) / variance, 0.0),
-            max(strong_late + late * (found - STRONGEST * late) / variance, 0.0),
-        )
-        evidence = max(min(weak, weak_late), min(strong, strong_late))
+        on_time, delayed, sums = due / variance, late / variance, self._sums
+        self._sums = weak, weak_late, strong, strong_late = [
+            total if total > 0 else 0.0
+            for total in (
+                sums[0] + on_time * (WEAKEST * due - found),
+                sums[1] + delayed * (WEAKEST * late - found),
+                sums[2] + on_time * (found - STRONGEST * due),
+                sums[3] + delayed * (found - STRONGEST * late),
+            )
+        ]
+        evidence = (weak or strong) and max(min(weak, weak_late), min(strong, strong_late))
         suspicion = max(evidence / SUSPECT, self._if_healthy / (ODD * self._usual + 1e-12))
         self._suspect_steps = (self._suspect_steps + 1) * (suspicion > 1)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
@@ -87,10 +91,10 @@ class Evidence:
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 
-    def _variance(self, due: float, found: float, missed: float) -> float:
+    def _variance(self, due: float, found: float, missed: float, share: float) -> float:
         """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
         unexplained = min(missed * missed, found * found + self._usual)
-        self._usual += max(1 / self._steps, USUAL_SHARE) * (unexplained - self._usual)
+        self._usual += share * (unexplained - self._usual)
         self._if_healthy += LATELY_SHARE * (missed * missed - self._if_healthy)
         self._if_dead += LATELY_SHARE * (found * found - self._if_dead)
         self._effort += LATELY_SHARE * (due * due - self._effort)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from operator import ge, le
 
 from flightctl.link.peer import Peer
 from flightctl.link.states import StateStream
@@ -10,6 +11,8 @@ from flightctl.model.dynamics import ENVELOPE, Dynamics
 from flightctl.safety.events import Event
 from flightctl.settings import Fence, Limits
 from flightctl.state import State
+
+Bounds = tuple[tuple[float, ...], tuple[float, ...]]
 
 STATE_LIFE_S = 0.15
 MOST_LAG_S = 0.08
@@ -70,7 +73,7 @@ def of_place(site_ned_m: Vector, fence: Fence) -> Iterator[Event]:
         yield Event.TOO_LOW
 
 
-def of_motion(state: State, limits: Limits, dynamics: Dynamics) -> Iterator[Event]:
+def of_motion(state: State, limits: Limits, known: Bounds) -> Iterator[Event]:
     rotation = rotation_of(state.attitude)
     down = rotation[2]
     if down[2] < math.cos(math.radians(limits.tilt_deg)):
@@ -81,8 +84,11 @@ def of_motion(state: State, limits: Limits, dynamics: Dynamics) -> Iterator[Even
     motion = (
         to_body(rotation, state.velocity_ned_mps) + (down[1], -down[0]) + state.rates_body_radps
     )
-    for value, name in zip(motion, ENVELOPE, strict=True):
-        low, high = dynamics.known[name]
-        if not low < value < high:
-            yield Event.OUTSIDE_DATA
-            break
+    lowest, highest = known
+    if any(map(le, motion, lowest)) or any(map(ge, motion, highest)):
+        yield Event.OUTSIDE_DATA
+
+
+def bounds_of(dynamics: Dynamics) -> Bounds:
+    lowest, highest = zip(*map(dynamics.known.__getitem__, ENVELOPE), strict=True)
+    return lowest, highest

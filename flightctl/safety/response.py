@@ -46,11 +46,13 @@ class Response:
     @property
     def nudge(self) -> Sticks:
         """The probes, to be added to the next command."""
-        return as_sticks([one.nudge for one in self.evidence])
+        a, b, c, d = self.evidence
+        return a.nudge, b.nudge, c.nudge, d.nudge
 
     @property
     def mismatched(self) -> bool:
-        return any(one.doubt > 1 for one in self.evidence)
+        a, b, c, d = self.evidence
+        return max(a.doubt, b.doubt, c.doubt, d.doubt) > 1
 
     def update(self, state: State, sticks: Sticks, steps: int = 1) -> None:
         """A state, `steps` after the last, and the sticks that the autopilot reports with it."""

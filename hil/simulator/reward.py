@@ -28,7 +28,7 @@ class Reward(NamedTuple):
 
 def tracking_cost(reward: Reward, offsets: Offsets, state: State, setpoint: Setpoint) -> float:
     speed = subtract(setpoint.velocity_ned_mps, state.velocity_ned_mps)
-    off_path, off_heading, off_setpoint, _ = offsets
+    off_path, off_heading, off_setpoint, _, _ = offsets
     lag = reward.lag_weight * max(off_setpoint - off_path - TURN_M * TURN_M * off_heading, 0.0)
     pose = (off_path + lag) * POSITION_M**-2 + off_heading * HEADING_RAD**-2
     return pose + dot(speed, speed) * VELOCITY_MPS**-2

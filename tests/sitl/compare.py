@@ -62,7 +62,7 @@ def main():
             print(f"{case}, {pilot}: {np.mean(errors_m):.3f} m", np.round(errors_m, 3), flush=True)
             for one in runs:
                 if error := one.exception():
-                    print(f"  NOT FLOWN: {error!r}"[-400:], flush=True)
+                    print("  NOT FLOWN:", str(error)[-400:], flush=True)
 
 
 if __name__ == "__main__":

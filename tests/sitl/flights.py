@@ -25,6 +25,8 @@ def runtime(vehicle, folder, policy, *options):
         with subprocess.Popen(command, stdout=out, stderr=out) as process:
             try:
                 yield process
+            except AssertionError as error:
+                raise AssertionError(f"{error}\n{(folder / 'fly.txt').read_text()}") from None
             finally:
                 process.terminate()
 

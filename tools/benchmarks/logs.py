@@ -1,6 +1,6 @@
 """The readers beside pymavlink's message loop, the speed of replay, and reports of two hours.
 
-Times are of the processor, so a busy machine changes them little. Takes the folder of sample logs.
+Times are of the processor, so a busy machine changes them little. Long logs repeat a flight.
 """
 
 import os
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -30,35 +30,28 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.lockstep import lockstep
 from hil.bench.trial import Trial
 from hil.bench.world import World
+from tools.benchmarks.rows import POLICY, Row
 
-ROOT = Path(__file__).parents[2]
 TWO_HOURS_S = 7200
 TLOG, BIN = "ardupilot-heli/raw_long.tlog", "ardupilot-heli/raw_short.bin"
 SAMPLES = TLOG, "formats/plane_v1.tlog", BIN, "formats/copter31_mechanical_fail.log"
 
 
-def main() -> None:
-    data = Path(sys.argv[1]) if sys.argv[1:] else ROOT.parent / "shared" / "data"
-    print("Every field of every message")
+def rows(data: Path, runs: int) -> Iterator[Row]:
     for name in SAMPLES:
-        ours_s, theirs_s = (best_s(reader, data / name) for reader in (ours, pymavlinks))
-        print(
-            f"  {name:38} {ours_s:.3f} s; pymavlink {theirs_s:.3f} s; {theirs_s / ours_s:.0f} times"
-        )
+        pairs = [(cpu_s(ours, data / name), cpu_s(pymavlinks, data / name)) for _ in range(runs)]
+        ours_s, theirs_s = zip(*pairs, strict=True)
+        yield Row(f"read {Path(name).name}", "s", ours_s, "pymavlink", theirs_s)
 
-    print("Replay")
-    policy = read_policy(ROOT / "tests" / "released" / "1" / "policy.json")
     for name in "hover", "rectangle":
-        setup = Setup(policy, plan=choose(name).plan)
+        setup = Setup(read_policy(POLICY), plan=choose(name).plan)
         trial = Trial(World(hangar_of(REFERENCE), LIGHT_GUSTS, 0), setup.plan)
         calls = [*lockstep(trial, Endpoint(setup))]
         log = recorded(setup, calls, times=1)
         assert replay(log).identical
-        took_s = best_s(replay, log)
-        each_us, times = 1e6 * took_s / len(calls), calls[-1].now_s / took_s
-        print(f"  {name:10} {each_us:.0f} µs a call, {times:.0f} times real time")
+        paces = [calls[-1].now_s / cpu_s(replay, log) for _ in range(runs)]
+        yield Row(f"replay, {name}", "times real time", paces)
 
-    print("`flightctl report` of two hours, made by repeating a flight")
     with tempfile.TemporaryDirectory() as folder:
         for name, make in {
             "own.tlog": lambda: recorded(setup, calls, round(TWO_HOURS_S / calls[-1].now_s)),
@@ -67,10 +60,8 @@ def main() -> None:
         }.items():
             size = (path := Path(folder, name)).write_bytes(make())
             took_s, peak_mb = of_command("report", path, "-o", page := Path(folder, "report.html"))
-            print(
-                f"  {name:15} {size / 1e6:.0f} MB: {took_s:.1f} s, {peak_mb:.0f} MB of memory, "
-                f"a page of {page.stat().st_size / 1e6:.0f} MB"
-            )
+            sizes = f"{peak_mb:.0f} MB of memory, a page of {page.stat().st_size / 1e6:.0f} MB"
+            yield Row(f"report, two hours: {name}, {size / 1e6:.0f} MB", "s", [took_s], sizes)
             path.unlink()
 
 
@@ -86,13 +77,10 @@ def pymavlinks(path: Path) -> None:
     reader.close()
 
 
-def best_s(work: Callable[..., object], argument: object) -> float:
-    times_s = []
-    for _ in range(3):
-        start_s = time.process_time()
-        work(argument)
-        times_s.append(time.process_time() - start_s)
-    return min(times_s)
+def cpu_s(work: Callable[..., object], argument: object) -> float:
+    start_s = time.process_time()
+    work(argument)
+    return time.process_time() - start_s
 
 
 def recorded(setup: Setup, calls: list[Call], times: int) -> bytes:
@@ -123,7 +111,3 @@ def of_command(*arguments: object) -> tuple[float, float]:
     before = os.times()
     printed = subprocess.check_output([sys.executable, "-c", script, *map(str, arguments)])
     return sum(os.times()[2:4]) - sum(before[2:4]), int(printed.split()[-2]) * 1.024e-3
-
-
-if __name__ == "__main__":
-    main()

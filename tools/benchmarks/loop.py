@@ -4,7 +4,6 @@ All three run at once, each on its own pseudo-terminal, and get the same bytes a
 apart. The other two are given the core and the priority that `fly` took for its loop.
 """
 
-import argparse
 import contextlib
 import gc
 import os
@@ -12,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +24,8 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.clocks import pseudo_terminal
 from hil.bench.trial import Trial
 from hil.bench.world import World
+from tools.benchmarks.rows import POLICY, Row
 
-POLICY = Path(__file__).parents[2] / "tests" / "released" / "1" / "policy.json"
 RIVALS = {
     "pymavlink": """
 import os, sys
@@ -48,7 +47,7 @@ while select.select([port], [], []):
 }
 SLOT_S = STEP_S / 4  # One for each loop, and one for the simulator.
 SETTLE_STEPS = 100
-STARTS = 5
+FLIGHT_S = 20.0
 
 
 def start(stack: contextlib.ExitStack, *arguments: object) -> subprocess.Popen[bytes]:
@@ -59,11 +58,11 @@ def start(stack: contextlib.ExitStack, *arguments: object) -> subprocess.Popen[b
     return process
 
 
-def start_fly(stack: contextlib.ExitStack, options: Sequence[str]) -> tuple[Port, int, float]:
+def start_fly(stack: contextlib.ExitStack) -> tuple[Port, int, float]:
     """Our end of its line, its process, and the time to its first heartbeat."""
     log = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "flight.tlog"
     (port, name), started_s = stack.enter_context(pseudo_terminal()), time.monotonic()
-    fly = start(stack, "-m", "flightctl", "fly", name, "--policy", POLICY, "--log", log, *options)
+    fly = start(stack, "-m", "flightctl", "fly", name, "--policy", POLICY, "--log", log)
     if not port.read(30.0):
         raise SystemExit("fly did not start")
     return port, fly.pid, time.monotonic() - started_s
@@ -96,10 +95,10 @@ def exchange(port: Port, burst: bytes) -> tuple[bytes, float]:
     return earlier + answer, time.perf_counter() - sent_s
 
 
-def fly_beside_rivals(seconds: float, options: Sequence[str]) -> dict[str, float]:
+def fly_beside_rivals(seconds: float) -> dict[str, float]:
     trial = Trial(World(hangar_of(REFERENCE), LIGHT_GUSTS, 0), hover_s=seconds)
     with contextlib.ExitStack() as stack:
-        port, watchdog, _ = start_fly(stack, options)
+        port, watchdog, _ = start_fly(stack)
         loop = int(Path(f"/proc/{watchdog}/task/{watchdog}/children").read_text())
         ports = {"fly": port} | {name: start_rival(stack, RIVALS[name], loop) for name in RIVALS}
         # A real far end is another computer.
@@ -141,21 +140,19 @@ def fly_beside_rivals(seconds: float, options: Sequence[str]) -> dict[str, float
     }
 
 
-def measure(seconds: float = 30.0, options: Sequence[str] = ()) -> dict[str, float]:
+def rows(data: Path, runs: int) -> Iterator[Row]:
     starts_s = []
-    for _ in range(STARTS):
+    for _ in range(runs):
         with contextlib.ExitStack() as stack:
-            starts_s.append(start_fly(stack, options)[2])
-    return fly_beside_rivals(seconds, options) | {"first_heartbeat_s": float(np.median(starts_s))}
-
-
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `fly`.")
-    parser.add_argument("--seconds", type=float, default=30.0)
-    arguments, options = parser.parse_known_args(argv)
-    for name, value in measure(arguments.seconds, options).items():
-        print(f"{name:24}{value:10.2f}")
-
-
-if __name__ == "__main__":
-    main()
+            starts_s.append(start_fly(stack)[2])
+    yield Row("fly, first heartbeat", "s", starts_s)
+    flights = [fly_beside_rivals(FLIGHT_S) for _ in range(runs)]
+    found = {name: [flight[name] for flight in flights] for name in flights[0]}
+    for kind in "median", "p99":
+        for peer in RIVALS:
+            ours, theirs = found[f"fly_{kind}_us"], found[f"{peer}_{kind}_us"]
+            yield Row(f"fly, state to command, {kind}", "µs", ours, peer, theirs)
+    yield Row("fly, the loop's share of a core", "%", found["loop_cpu_percent"])
+    yield Row("fly, the watchdog's share of a core", "%", found["watchdog_cpu_percent"])
+    yield Row("fly, the loop's resident memory", "MB", found["loop_resident_mb"])
+    yield Row("fly, real-time priority", "", found["real_time_priority"])

@@ -1,0 +1,1 @@
+"""Each command beside its peer. `tools/bench` runs these."""
