@@ -77,7 +77,7 @@ class Event(Enum):
     # This computer.
     STOPPING = "flightctl is stopping", FALL_BACK
     OVERRUN = "a step of flightctl came late", WARNING, 0.0, 5.0
-    STALLED = "flightctl stalled", FALL_BACK
+    STALLED = "flightctl stalled", FALL_BACK, 0.0, 1.0  # Until what piled up has been read.
     PORT_LOST = "the port is lost", FALL_BACK
     LOOP_LOST = "the flight loop hung or died", FALL_BACK
     WATCHDOG_LOST = "the watchdog hung or died", FALL_BACK
