@@ -175,7 +175,7 @@ def compare(arguments: Namespace) -> bool:
         ),
     ]
     if agent.course.rules != rules:
-        lines.append(f"The agent learned on another course than yours ({agent.course.task}).")
+        lines.append("The agent learned another task, goal or bicycle than yours.")
     figures = drawing.side_by_side(rules, tracks)
     _report(arguments, path, {"you": you, "agent": it, "agreement": alike}, lines, *figures)
     return True

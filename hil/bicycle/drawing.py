@@ -58,8 +58,8 @@ def intervals(measure: str, findings: "Findings") -> str:
 
 
 def side_by_side(rules: Rules, tracks: Mapping[str, Array]) -> list[str]:
-    """For twice as long as the shorter ride, so that the longer one does not dwarf it."""
-    steps = 2 * min(map(len, tracks.values()))
+    """Until 10 s after the shorter ride, so that the longer one does not dwarf it."""
+    steps = min(map(len, tracks.values())) + round(10 / rules.step_s)
     tracks = {name: track[:steps] for name, track in tracks.items()}
     drawn = [tyre_tracks("On the same course, in the same noise.", rules, tracks)]
     for title, column, unit in ("Tilt", "tilt_rad", "rad"), ("Torque", "torque_nm", "N·m"):

@@ -31,8 +31,8 @@ class Estimate(NamedTuple):
     high: float | None
 
     def __str__(self) -> str:
-        value, low, high = ("never" if one is None else f"{one:.4g}" for one in self)
-        return f"{value} ({low} to {high})"
+        value, low, high = ("never" if one is None else f"{round(one, 3):g}" for one in self)
+        return "never" if self.low is None else f"{value} ({low} to {high})"
 
 
 def share(values: Sequence[float]) -> Estimate:

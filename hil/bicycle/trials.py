@@ -13,7 +13,7 @@ from hil.bicycle.tasks import ARRIVED, ENDINGS, FALL_RAD, FELL, Rules, standing
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-PULSES_S, PULSE_TRIALS, RECOVERY_S = np.arange(51) / 500, 100, 5.0
+PULSES_S, PULSE_TRIALS, RECOVERY_S = np.arange(151) / 500, 100, 5.0
 
 
 def in_parallel(work: Callable[[Job], Result], jobs: Sequence[Job]) -> Iterator[Result]:
