@@ -8,7 +8,7 @@ import contextlib
 import hashlib
 import logging
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from importlib import resources
 from pathlib import Path
@@ -53,7 +53,7 @@ class Cluster:
 
         yield shared
 
-    def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    def map(self, job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
         """In order. dask would look for tasks of its own inside an item, so each travels sealed."""
         sealed = [cloudpickle.dumps((job, item)) for item in items]
         futures = self._client.map(_open_and_run, sealed, pure=False)[::-1]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from flightctl.cli.bench import aircraft_of
+from flightctl.cli.cluster import cluster_of
 from flightctl.cli.terminal import emit, note, progress
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
@@ -30,11 +31,17 @@ def run(arguments: Namespace) -> bool:
     policy = read_policy(arguments.policy) if arguments.policy else None
     hangar, calibration = aircraft_of(arguments)
     clock = Clock(arguments.real_time or bool(arguments.port), arguments.port, arguments.baud)
+    if arguments.cluster and clock.real_time:
+        raise InputError(
+            "--cluster", "a cluster flies only in lockstep", "Leave out the other clock"
+        )
     scenarios = _scenarios(arguments, bool(hangar or policy or clock.port))
     if arguments.junit:
         check_output(arguments.junit, arguments.model, arguments.policy, *map(Path, scenarios))
     logs = arguments.logs or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
-    logs = None if arguments.no_logs or clock.port else logs  # A remote `fly` keeps its own.
+    # A remote `fly` keeps its own, and a cluster's workers may not share our folders.
+    remote = clock.port or (arguments.cluster and not arguments.logs)
+    logs = None if arguments.no_logs or remote else logs.resolve() if arguments.cluster else logs
     cases = _cases(arguments, runner.Bench(hangar, policy, calibration, clock, logs), scenarios)
     if logs:
         _make_folder(logs)
@@ -42,7 +49,7 @@ def run(arguments: Namespace) -> bool:
     cores = (os.cpu_count() or 1) // (1 + clock.real_time)
     jobs = 1 if clock.port else min(arguments.jobs or cores, sum(len(c.sorties) for c in cases))
     outcomes = []
-    with _pool(jobs) as each, progress("Flying", len(cases)) as show:
+    with _pool(jobs, arguments.cluster) as each, progress("Flying", len(cases)) as show:
         for outcome in runner.run(cases, each):
             outcomes.append(outcome)
             show(len(outcomes))
@@ -91,7 +98,11 @@ def _cases(arguments: Namespace, bench: "Bench", scenarios: dict[str, "Scenario"
 
 
 @contextlib.contextmanager
-def _pool(jobs: int) -> Iterator["Map"]:
+def _pool(jobs: int, address: str | None) -> Iterator["Map"]:
+    with cluster_of(address) as cluster:
+        if cluster:
+            yield cluster.map
+            return
     if jobs <= 1:
         yield map
         return

@@ -30,6 +30,10 @@ class Qualification(Part, frozen=True):
     margins: dict[str, Margins]
     proofs: list[Proof]
 
+    @property
+    def spare_delay_s(self) -> float:
+        return min((one.added_delay_s for one in self.margins.values()), default=0.0)
+
     def lines(self) -> list[str]:
         lines = [
             f"{proof.course.capitalize()}: {proof.flights - proof.failures} of {proof.flights} "

@@ -43,7 +43,7 @@ class Rerun:
         call = self._endpoint.call(frames, now_s, signals)
         for event in self._switch.standing if self._switch.engaged else ():
             # The log echoes the commands that flew, and so never these.
-            if event.ends_flight and event is not Event.IGNORED:
+            if event.ends_flight and event not in (Event.IGNORED, Event.ECHO_LATE):
                 self.objections.setdefault(event, now_s)
         return call
 

@@ -24,7 +24,7 @@ class Engagement:
     def __init__(self, setup: Setup, peer: Peer, flight: Flight, now_s: float) -> None:
         self._setup, self._peer = setup, peer
         self._first_mode, self._mode = peer.mode, peer.mode_number(setup.policy.origin.mode)
-        self._echo = Echo(now_s)
+        self._echo = Echo(setup.policy.qualification.spare_delay_s, now_s)
         self._request: ModeRequest | None = None
         self.flight = flight
 
@@ -49,8 +49,7 @@ class Engagement:
         still_first = peer.mode == self._first_mode and not (request and request.done)
         if peer.mode != self._mode and not still_first:
             return [Event.MODE_CHANGED]
-        overdue = self._echo.is_overdue(peer.sticks_us, peer.sticks_at_s)
-        return [*found, Event.IGNORED] if overdue else found
+        return found + self._echo.conditions(peer.sticks_us, peer.sticks_at_s)
 
     def answer(self, states: StateStream, now_s: float, out: Output) -> bool:
         """Command for a new state, if there is one. False if the policy failed."""

@@ -3,36 +3,42 @@
 import math
 from collections import deque
 
-from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of
+from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of, to_level
 from flightctl.link.peer import Pulses
-from flightctl.maths import rotation_of
+from flightctl.maths import rotation_of, scale, subtract
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import STATE_LIFE_S
 from flightctl.settings import Limits
-from flightctl.state import STEP_S, State
+from flightctl.state import GRAVITY_MPS2, STEP_S, State
 
 FIRST_ECHO_S = 0.8  # The autopilot debounces the switch, and ignores our first commands.
 ECHO_LIFE_S = 0.3
-ECHO_STEPS = 10  # An echo that is older than this is no answer.
+ECHO_STEPS = 20  # An echo that is older than this is no answer.
+LEAST_SPARE_STEPS = 4  # Training and qualification together allow for as much.
 BRAKING_MPS2, BRAKING_S = 2.0, 10.0
-SWING_RAD, SWING_S, MOST_SWINGS = 0.1, 1.5, 5
+SWING_RAD, SWING_S, MOST_SWINGS = 0.15, 1.5, 3
 MOVING = 0.2  # In m/s or rad/s.
 
 
 class Echo:
-    """Whether the sticks that the autopilot reports are ours, and recent."""
+    """Whether the sticks that the autopilot reports are ours, and how old.
 
-    def __init__(self, now_s: float) -> None:
+    Their age is the whole loop's delay, of which stamps show only what was added since the start.
+    """
+
+    def __init__(self, spare_delay_s: float, now_s: float) -> None:
         self._sent: deque[Pulses] = deque(maxlen=ECHO_STEPS)
+        self._oldest_steps = max(round(spare_delay_s / STEP_S), LEAST_SPARE_STEPS)
         self._deadline_s = now_s + FIRST_ECHO_S
-        self.sent = self._sent.append
+        self.sent = self._sent.appendleft
         self.heard = False
 
-    def is_overdue(self, sticks_us: Pulses, sticks_at_s: float) -> bool:
+    def conditions(self, sticks_us: Pulses, sticks_at_s: float) -> list[Event]:
         """Judged by the time of the last report, so that a silent downlink is not blamed on it."""
-        if sticks_us in self._sent:
-            self.heard, self._deadline_s = True, sticks_at_s + ECHO_LIFE_S
-        return sticks_at_s > self._deadline_s
+        if sticks_us not in self._sent:
+            return [Event.IGNORED] * (sticks_at_s > self._deadline_s)
+        self.heard, self._deadline_s = True, sticks_at_s + ECHO_LIFE_S
+        return [Event.ECHO_LATE] * (self._sent.index(sticks_us) > self._oldest_steps)
 
 
 class Swing:
@@ -66,10 +72,12 @@ class Conduct:
         self.error_m = math.dist(state.position_ned_m, setpoint.position_ned_m)
         room_m = self._limits.error_m + self._braking_m * (now_s - self._started_s < BRAKING_S)
         rotation, found = rotation_of(state.attitude), []
-        astray = heading_error_rad(setpoint.heading, heading_of(rotation))
+        astray = heading_error_rad(setpoint.heading, heading := heading_of(rotation))
         if not (self.error_m < room_m and abs(astray) < self._turn_limit):
             found.append(Event.POSE_LOST)
-        pitch, roll, _ = rotation[2]
+        # Less what the path asks for, or a brisk zigzag would count.
+        asked = scale(to_level(heading, setpoint.acceleration_ned_mps2), 1 / GRAVITY_MPS2)
+        pitch, roll, _ = subtract(rotation[2], asked)
         if self._pitch.is_lasting(pitch, now_s) or self._roll.is_lasting(roll, now_s):
             found.append(Event.SWINGING)
         if self._is_frozen(state, now_s):

@@ -45,6 +45,7 @@ class Event(Enum):
     MODE_CHANGED = "the flight mode was changed", RELEASE
     MODE_REFUSED = "the autopilot refused the policy's mode", RELEASE
     IGNORED = "the autopilot ignores our commands", FALL_BACK
+    ECHO_LATE = "the link is slower than the policy allows", FALL_BACK, 0.3
     PREFLIGHT_FAILED = "a preflight check has not passed", REFUSE
     PARAMETER_CHANGED = "a checked parameter was changed", FALL_BACK
 

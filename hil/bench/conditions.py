@@ -95,7 +95,6 @@ class Computer(Group, frozen=True):
     watchdog_lost: bool = False
     port_lost: bool = False
     disk_full: bool = False
-    policy_raises: bool = False
     clock_s: Annotated[float, Meta(ge=0, le=1e10)] = 0.0  # Added to the monotonic clock.
     wall_clock_s: Annotated[float, Meta(ge=-1e9, le=1e9)] = 0.0
 

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from unittest import mock
 
-from flightctl.control.controller import Controller
 from flightctl.host.watchdog import HUNG_S, IDLE_HUNG_S
 from flightctl.link.framer import Frame
 from flightctl.runtime.calls import Call, Signal
@@ -63,8 +62,6 @@ class Host:
             | Signal.LOG_FAILED * faults.disk_full
         )
         with contextlib.ExitStack() as patches:
-            if faults.policy_raises:
-                patches.enter_context(mock.patch.object(Controller, "command", side_effect=OSError))
             if faults.wall_clock_s:
                 unix_s = time.time() + faults.wall_clock_s
                 patches.enter_context(mock.patch.object(time, "time", return_value=unix_s))

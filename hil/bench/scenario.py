@@ -58,12 +58,14 @@ class Check(Table, frozen=True):
 
 
 class Runtime(Table, frozen=True):
-    """The options of `fly`."""
+    """The options of `fly`, and what is done to its policy."""
 
     estimator: Literal["autopilot", "own"] = "autopilot"
     cross_check: bool = False
     shadow: bool = False
     baud: Annotated[int, msgspec.Meta(ge=9600, le=20_000_000)] = DEFAULT_BAUD
+    gain: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 1.0  # Of every command.
+    broken_policy: bool = False  # Its weights overflow.
     speed_mps: Speed | None = None
     settings: Settings = msgspec.field(default_factory=Settings)
 

@@ -1,5 +1,6 @@
 """How the runtime is set up for a scenario, and why it may not fly one."""
 
+import sys
 import tempfile
 
 import msgspec
@@ -9,6 +10,7 @@ from flightctl.errors import InputError
 from flightctl.paths.maneuver import choose
 from flightctl.paths.plan import Plan
 from flightctl.runtime.setup import Setup, proved_figures
+from flightctl.state import as_sticks
 from hil.bench.outcome import Outcome
 from hil.bench.scenario import Scenario
 from hil.bench.toml_text import toml_of
@@ -18,8 +20,14 @@ def setup_of(name: str, scenario: Scenario, maneuver: str, policy: Policy) -> Se
     runtime = scenario.runtime
     # The bench speaks only as ArduPilot. Sticks are sticks, so any policy can be tried on it.
     origin = msgspec.structs.replace(policy.origin, autopilot="ardupilot")
+    mixer = {
+        name: as_sticks([runtime.gain * share for share in row])
+        for name, row in policy.mixer.items()
+    }
+    huge = {axis: dict.fromkeys(unit, sys.float_info.max) for axis, unit in policy.units.items()}
+    units = huge if runtime.broken_policy else policy.units
     return Setup(
-        msgspec.structs.replace(policy, origin=origin),
+        msgspec.structs.replace(policy, origin=origin, mixer=mixer, units=units),
         runtime.settings,
         _plan_of(name, scenario, maneuver),
         proved_figures(policy, scenario.size, runtime.speed_mps) if scenario.choices else {},

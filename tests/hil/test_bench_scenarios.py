@@ -16,7 +16,7 @@ from flightctl.safety.events import Event
 from flightctl.safety.switch import Switch
 from hil.bench.campaign import drawn
 from hil.bench.runner import Bench, run, run_scenario
-from hil.bench.scenario import SHIPPED, Scenario, read_scenario, shipped, suite
+from hil.bench.scenario import SHIPPED, Runtime, Scenario, read_scenario, shipped, suite
 from tests.conftest import RELEASED
 
 FAULTS = {name: one for name, one in suite().items() if one.tests_runtime}
@@ -38,8 +38,7 @@ def test_the_scenario_passes_and_its_log_replays(name, folder):
     for outcome in flown(name, folder):
         assert (outcome.failures, outcome.skipped) == ([], None)
         replayed = replay(Path(outcome.flights[0]["log"]).read_bytes())
-        # That fault is put into the core's code, and so is not in the log.
-        assert (replayed.difference is None) == (name != "policy-raises"), replayed.difference
+        assert replayed.identical, replayed.difference
         assert (replayed.calls > 100, replayed.unreached, replayed.whole_core) == (True, 0, True)
 
 
@@ -55,13 +54,12 @@ def test_each_shipped_name_stands_once():
 
 
 def test_a_detuned_policy_turns_it_red(policy):
-    mixer = {name: tuple(0.35 * share for share in row) for name, row in policy.mixer.items()}
     one_check = {
         "maneuvers": ("triangle",),
         "seeds": 1,
         "check": read_scenario("reference").check[:1],
     }
-    assert "over 0.06 m" in failures("reference", replace(policy, mixer=mixer), **one_check)
+    assert "over 0.06 m" in failures("reference", policy, runtime=Runtime(gain=0.35), **one_check)
 
 
 def test_a_reversed_channel_turns_it_red(policy):

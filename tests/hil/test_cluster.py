@@ -28,7 +28,9 @@ def dask(*arguments):
             process.kill()
 
 
-def test_a_cluster_that_loses_a_worker_finds_what_one_machine_does(model, monkeypatch):
+def test_a_cluster_that_loses_a_worker_finds_what_one_machine_does(
+    model, policy_file, monkeypatch, capsys
+):
     monkeypatch.setattr(cluster, "PATIENCE_S", 60.0)
     address, task = f"{LOOPBACK}:{free_udp_port()}", Helicopter(model, np.random.default_rng(0))
     worker = "worker", address, "--nthreads=1", "--no-nanny"
@@ -41,7 +43,11 @@ def test_a_cluster_that_loses_a_worker_finds_what_one_machine_does(model, monkey
         workers._client.wait_for_workers(2, timeout=60)
         shared = search(task, 400, 1, lambda done, _: done > 100 and doomed.kill(), workers=workers)
         assert doomed.poll() is not None
-        assert list(workers.map(abs, [-3, 2, -1])) == [3, 2, 1]
+        campaign = ["hil", "run", "state", "--campaign=3", f"--policy={policy_file}", "--json"]
+        for where in [f"--cluster={address}"], ["--jobs=1", "--no-logs"]:
+            assert main(campaign + where) == 0
+    there, here = capsys.readouterr().out.splitlines()
+    assert there == here
     alone = search(task, 400, 1)
     assert (shared.point.tolist(), shared.mean_return) == (alone.point.tolist(), alone.mean_return)
 

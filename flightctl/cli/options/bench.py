@@ -7,11 +7,13 @@ from flightctl.cli.options.common import (
     Commands,
     Parser,
     add_baud,
+    add_cluster,
     add_command,
     add_maneuver,
     add_output,
     add_seconds,
     add_seed,
+    add_weather,
     between,
 )
 
@@ -67,6 +69,7 @@ def _run(run: Parser) -> None:
     meaning = "fly N random variations of the scenarios, one for each seed from --seed on"
     run.add_argument("--campaign", type=between(int, 1, 100_000), metavar="N", help=meaning)
     add_seed(run)
+    add_cluster(run)
     run.add_argument("--seconds", type=between(float, 60, 1e6), help="the length of `soak`")
 
 
@@ -83,9 +86,4 @@ def _aircraft(command: Parser) -> None:
 def _world(command: Parser) -> None:
     _aircraft(command)
     command.add_argument("--scenario", help="take the aircraft, and any faults, from this scenario")
-    command.add_argument("--wind", type=between(float, 0, 30), default=0.0, metavar="M/S")
-    meaning = "one sigma (default: %(default)s)"
-    command.add_argument(
-        "--gusts", type=between(float, 0, 10), default=0.6, metavar="M/S", help=meaning
-    )
-    add_seed(command)
+    add_weather(command)

@@ -57,6 +57,15 @@ def add_search(command: Parser, evaluations: int = 12_000) -> None:
     )
 
 
+def add_weather(command: Parser) -> None:
+    command.add_argument("--wind", type=between(float, 0, 30), default=0.0, metavar="M/S")
+    meaning = "one sigma (default: %(default)s)"
+    command.add_argument(
+        "--gusts", type=between(float, 0, 10), default=0.6, metavar="M/S", help=meaning
+    )
+    add_seed(command)
+
+
 def add_cluster(command: Parser) -> None:
     meaning = "share the work out through this dask scheduler (default: this machine's cores)"
     command.add_argument("--cluster", metavar="ADDRESS", help=meaning)

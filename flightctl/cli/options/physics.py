@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flightctl.cli.options.common import Commands, add_command, add_seed, between
+from flightctl.cli.options.common import Commands, add_command, add_weather, between
 
 
 def add(commands: Commands) -> None:
@@ -12,9 +12,4 @@ def add(commands: Commands) -> None:
     meaning = "the UDP port, or 0 for a free one (default: %(default)s)"
     physics.add_argument("--port", type=between(int, 0, 65535), default=9002, help=meaning)
     physics.add_argument("--host", default="127.0.0.1", help="listen here (default: %(default)s)")
-    physics.add_argument("--wind", type=between(float, 0, 30), default=0.0, metavar="M/S")
-    meaning = "one sigma (default: %(default)s)"
-    physics.add_argument(
-        "--gusts", type=between(float, 0, 10), default=0.6, metavar="M/S", help=meaning
-    )
-    add_seed(physics)
+    add_weather(physics)
