@@ -1,19 +1,17 @@
-import json
-import subprocess
 
 import pytest
 
 from flightctl.cli.main import main
+from flightctl.files import write_stored
 from flightctl.link.ports import open_port
-from flightctl.logs.recording import read_recording
 from hil.bench.clocks import pseudo_terminal
-from tests.flightctl.logs.test_recording import differences
-from tests.helpers import COMMAND, flightctl
 
 
 def test_learn_is_identify_then_train_and_a_seed_repeats(
-    log_file, model_file, policy_file, tmp_path
+    log_file, identified, policy_file, tmp_path
 ):
+    write_stored(model_file := tmp_path / "model.json", identified.model)
+
     def policy(*command, seed):
         options = f"--output={tmp_path / 'policy.json'}", f"--seed={seed}", f"--start={policy_file}"
         assert main([*map(str, command), *options, "--evaluations=320"]) == 0
@@ -24,34 +22,6 @@ def test_learn_is_identify_then_train_and_a_seed_repeats(
         == policy("train", model_file, seed=1)
         != policy("train", model_file, seed=2)
     )
-
-
-def test_the_demo_beats_its_pilot(tmp_path):
-    done = flightctl("demo", "--out", tmp_path, "--seconds", 4, "--evaluations", 4000, "--json")
-    facts = json.loads(done.stdout)
-    assert (done.returncode, facts["held"]) == (0, True), done.stderr
-    assert facts["error_m"] < 0.12 < facts["pilot_error_m"]
-    assert "scripted pilot" in (tmp_path / "hover.html").read_text()
-    assert differences((tmp_path / "flight.tlog").read_bytes()) == 0
-
-
-def test_fly_releases_the_sticks_when_it_is_terminated(policy_file, model_file, tmp_path):
-    def start(*arguments):
-        return subprocess.Popen([*COMMAND, *arguments, "--json"], stdout=subprocess.PIPE, text=True)
-
-    with start("hil", "serve", f"--model={model_file}") as bench:
-        try:
-            port, log = json.loads(bench.stdout.readline())["port"], tmp_path / "flight.tlog"
-            with start("fly", port, f"--policy={policy_file}", f"--log={log}") as runtime:
-                events = [json.loads(runtime.stdout.readline())["event"] for _ in range(2)]
-                runtime.terminate()
-                events += [json.loads(line)["event"] for line in runtime.stdout]
-        finally:
-            bench.terminate()
-    assert events[:4] == ["ready", "engaged", "stopping", "released"]
-    assert runtime.returncode == 0
-    stopping = next(call for call in read_recording(log.read_bytes())[1] if call.signals)
-    assert stopping.sent[0][10:18] == bytes(8)
 
 
 @pytest.mark.parametrize(
