@@ -24,6 +24,7 @@ from flightctl.runtime.setup import Setup
 WATCH_S = 0.1
 HUNG_S = 0.2
 IDLE_HUNG_S = 3.0  # While the loop holds nothing, a stall harms nobody.
+STARTING_S = 20.0  # Locking its memory can take the loop a while.
 DYING_S = 0.03
 MOST_REPORTS = 2000  # At one look.
 
@@ -37,7 +38,8 @@ class Screen(Protocol):
 def start_loop(setup: Setup, line: Line, board: Board) -> tuple[int, Tether]:
     """Call this before any thread starts."""
     endpoint, (ours, theirs) = Endpoint(setup), Tether.pair()
-    board.loop_beat_s = board.watchdog_beat_s = time.monotonic()
+    board.watchdog_beat_s = time.monotonic()
+    board.loop_beat_s = board.watchdog_beat_s + STARTING_S
     if not (pid := os.fork()):
         ours.socket.close()
         _be_loop(theirs, lambda: Loop(setup, line, board, theirs).run(endpoint))
@@ -47,9 +49,8 @@ def start_loop(setup: Setup, line: Line, board: Board) -> tuple[int, Tether]:
 
 def _be_loop(tether: Tether, run: Callable[[], None]) -> NoReturn:
     try:
-        os.setpgid(
-            0, 0
-        )  # So that what kills or stops the user's job leaves one of us to hand back.
+        # So that what kills or stops the user's job leaves one of us to hand back.
+        os.setpgid(0, 0)
         realtime.claim_for_loop()
         run()
     except BaseException:

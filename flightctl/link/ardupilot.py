@@ -18,6 +18,7 @@ CENTRE_US, UNIT_US = 1500, 500
 VALID_US = range(800, 2201)
 # The autopilot's own thresholds, so that both sides agree on where the switch is.
 SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
+LOW_US = range(VALID_US.start, SWITCH_LOW_US)
 # On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
 RELEASE_US, LEAVE_US = 0, 65535
 CALIBRATION = ("MIN", "TRIM", "MAX", "DZ", "REVERSED")

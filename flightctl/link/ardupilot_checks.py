@@ -16,7 +16,7 @@ OPTIONS = {f"RC{channel}_OPTION": channel for channel in range(5, 17)}
 def names(settings: Settings, calibration: Mapping[str, float]) -> list[str]:
     """What must be answered comes last, so that by then all the rest has been asked for."""
     switch = f"RC{settings.channels.switch}_OPTION"
-    helpful = *OPTIONS, *CHANNEL_MAPS, "RC_OPTIONS", "FLTMODE_CH", "FS_GCS_ENABLE"
+    helpful = *OPTIONS, *CHANNEL_MAPS, "RC_OPTIONS", "FLTMODE_CH", "FS_GCS_ENABLE", "FS_THR_VALUE"
     return [*helpful, *calibration, switch, NEW_ID, OLD_ID, "RC_OVERRIDE_TIME"]
 
 

@@ -27,6 +27,7 @@ ESTIMATED = (
 )
 PLACED = mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_HORIZ_ABS
 GUESSED = mavlink.EKF_CONST_POS_MODE | mavlink.EKF_UNINITIALIZED | mavlink.EKF_GPS_GLITCHING
+PRESET_US = 975  # The default of FS_THR_VALUE.
 SWITCH_MOVE_US = 60  # Half the narrowest of the mode switch's six bands.
 
 
@@ -85,19 +86,22 @@ class ArduPilotPeer(Peer):
     def _read_flying(self, armed: bool, status: int) -> None:
         self.flying = ardupilot.is_flying(armed, status)
 
-    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
         sticks_us = self._sticks_of(channels_us)
         if min(sticks_us) not in ardupilot.VALID_US or max(sticks_us) not in ardupilot.VALID_US:
             return False
         self.sticks_us, self.sticks_at_s = sticks_us, now_s
+        self._stamped_sticks.appendleft((stamp_ms, sticks_us))
+        # A receiver's failsafe lowers the switch, and raises it again when the signal returns.
+        self._presets = sticks_us[2] < self.parameters.values.get("FS_THR_VALUE", PRESET_US)
         if self._interlock:
-            self.rotor_off = channels_us[self._interlock - 1] < ardupilot.SWITCH_LOW_US
-        if self._mode_channel:
-            before_us, self._mode_switch_us = (
-                self._mode_switch_us,
-                channels_us[self._mode_channel - 1],
-            )
-            if before_us and abs(self._mode_switch_us - before_us) > SWITCH_MOVE_US:
+            self.rotor_off = channels_us[self._interlock - 1] in ardupilot.LOW_US
+        if (
+            self._mode_channel
+            and (now_us := channels_us[self._mode_channel - 1]) in ardupilot.VALID_US
+        ):
+            before_us, self._mode_switch_us = self._mode_switch_us, now_us
+            if before_us and abs(now_us - before_us) > SWITCH_MOVE_US:
                 self.mode_switch_moved_s = now_s
         return True
 

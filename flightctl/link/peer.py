@@ -12,8 +12,9 @@ from flightctl.link.checks import Check
 from flightctl.link.framer import Frame
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.parameters import Parameters
-from flightctl.link.states import RATE_WINDOW, StateStream
+from flightctl.link.states import RATE_WINDOW, StateStream, elapsed_ms
 from flightctl.settings import Settings
+from flightctl.state import STEP_MS
 
 Pulses = tuple[int, ...]  # In the order of CONTROLS.
 # A lost heartbeat must not hide a change of mode for long.
@@ -24,6 +25,7 @@ HEALTH_STREAMS_HZ = {
 }
 UNKNOWN = 255  # Of a signal strength or a count of satellites.
 FEWEST_SATELLITES = 6
+KEPT_STICKS = 12
 
 
 class Peer(ABC):
@@ -48,7 +50,9 @@ class Peer(ABC):
             mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._read_gps,
         }
         self._arrivals_s: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=RATE_WINDOW))
-        self._had_signal = self._had_gps = self._no_signal = self._no_receiver = False
+        self._stamped_sticks: deque[tuple[int, Pulses]] = deque(maxlen=KEPT_STICKS)
+        self._had_signal = self._had_gps = False
+        self._no_signal = self._no_receiver = self._presets = False
 
         self.states = StateStream()
         self.parameters = Parameters(self.parameter_names())
@@ -80,9 +84,16 @@ class Peer(ABC):
         arrivals_s = self._arrivals_s[message_id]
         return (len(arrivals_s) - 1) / max(now_s - arrivals_s[0], 0.4) if arrivals_s else 0.0
 
+    def sticks_at(self, stamp_ms: int) -> Pulses:
+        """Those that were in force at a recent stamp of the autopilot's."""
+        for at_ms, sticks_us in self._stamped_sticks:
+            if elapsed_ms(stamp_ms, at_ms) <= STEP_MS // 2:
+                return sticks_us
+        return self.sticks_us
+
     @property
     def radio_lost(self) -> bool:
-        return self._no_signal or self._no_receiver
+        return self._no_signal or self._no_receiver or self._presets
 
     @property
     def watches_ground_station(self) -> bool:
@@ -129,11 +140,11 @@ class Peer(ABC):
             self._had_signal |= signal > 0
             self._no_signal = self._had_signal and signal == 0
         switch_us = channels_us[self._settings.channels.switch - 1]
-        if self._read_radio(channels_us, now_s) and switch_us in VALID_US:
+        if self._read_radio(channels_us, fields[0], now_s) and switch_us in VALID_US:
             self.switch_us, self.radio_at_s = switch_us, now_s
 
     @abstractmethod
-    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
         """Whether these channels are valid."""
 
     def _read_acknowledgement(self, frame: Frame, now_s: float) -> None:

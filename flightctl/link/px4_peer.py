@@ -19,7 +19,7 @@ from flightctl.link.messages import Message
 from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
 from flightctl.maths import rotation_of, to_world
 from flightctl.settings import Settings
-from flightctl.state import RATE_HZ, State
+from flightctl.state import RATE_HZ, STEP_MS, State
 
 HEARTBEAT = mavlink.MAVLINK_MSG_ID_HEARTBEAT
 NED, BODY = mavlink.MAV_FRAME_LOCAL_NED, mavlink.MAV_FRAME_BODY_FRD
@@ -116,13 +116,14 @@ class Px4Peer(Peer):
         untruncated = lateral, longitudinal, collective + 1, tail
         short = sticks_us not in self._sent and untruncated in self._sent
         self.sticks_us = untruncated if short else sticks_us
+        self._stamped_sticks.appendleft((self.states.stamp_ms + STEP_MS // 2, self.sticks_us))
 
     def _read_channels(self, frame: Frame, now_s: float) -> None:
         super()._read_channels(frame, now_s)
         if self._overruled:  # Neither high nor low: it ends a flight, and begins none.
             self.switch_us = CENTRE_US
 
-    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
         self.sticks_at_s = now_s  # The sticks in force are reported only when they are renewed.
         switch_us = channels_us[self._settings.channels.switch - 1]
         if switch_us <= SWITCH_HIGH_US or not self._rested_us:

@@ -27,7 +27,7 @@ class Reset(NamedTuple):
 class StateStream:
     def __init__(self) -> None:
         self._steps_ms: deque[int] = deque(maxlen=RATE_WINDOW)
-        self._stamp_ms = self._followed_count = 0
+        self.stamp_ms = self._followed_count = 0
 
         self.reset_count = 0  # Set it before `take`, where the estimator announces its resets.
         self.state: State | None = None
@@ -54,7 +54,7 @@ class StateStream:
 
     def take(self, stamp_ms: int, state: State | None, now_s: float) -> None:
         """`state` is None if it was not finite."""
-        step_ms = elapsed_ms(self._stamp_ms, stamp_ms)
+        step_ms = elapsed_ms(self.stamp_ms, stamp_ms)
         if state is None:
             self.invalid_at_s = now_s
             return
@@ -64,7 +64,7 @@ class StateStream:
         if self.state:
             self._follow(self.state, state, step_ms, now_s)
         self._followed_count = self.reset_count
-        self.state, self._stamp_ms, self.at_s, self.fresh = state, stamp_ms, now_s, True
+        self.state, self.stamp_ms, self.at_s, self.fresh = state, stamp_ms, now_s, True
 
     def _follow(self, before: State, after: State, step_ms: int, now_s: float) -> None:
         waited_s = now_s - self.at_s

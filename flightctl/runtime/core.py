@@ -23,6 +23,7 @@ from flightctl.safety.events import Consequence, Event
 from flightctl.safety.switch import Switch
 
 SWITCH_UNSEEN = frozenset((Event.RADIO_SILENT, Event.RADIO_LOST, Event.STALLED, Event.REBOOTED))
+MASKED_S = 0.25  # For so long after a release, our own commands may still hide a lost radio.
 FASTEST_START_MPS = 5.0  # Policies are trained on starts of 3.5 m/s.
 
 
@@ -37,7 +38,7 @@ class FlightCore:
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
         self._known = monitors.bounds_of(setup.policy.dynamics)
-        self._called_s = math.inf
+        self._called_s, self._masked_until_s = math.inf, -math.inf
         self._raised: list[Event] = []
         self._standing: list[Event] = []
         self._out_of_bounds: list[Event] = []
@@ -105,7 +106,9 @@ class FlightCore:
 
     def _supervise(self, raised: list[Event], now_s: float, step_s: float, out: Output) -> None:
         self._standing = standing = self._alarms.update(raised, now_s, step_s)
-        seen = SWITCH_UNSEEN.isdisjoint(standing)
+        seen = SWITCH_UNSEEN.isdisjoint(standing) and (
+            self.switch.engaged or not (self._peer.radio_lost or now_s < self._masked_until_s)
+        )
         out.events += self.switch.update(self._peer.switch_us if seen else None, standing)
 
     def _conditions(self, now_s: float, step_s: float, signals: Signal) -> list[Event]:
@@ -156,6 +159,7 @@ class FlightCore:
             hold, self._engagement = self._engagement.hold, None
             if any(event.consequence is Consequence.RELEASE for event in out.events):
                 hold = min(hold, Hold.STICKS)
+            self._masked_until_s = now_s + MASKED_S
             self._handback = Handback(self._setup, self._peer, hold, now_s)
         if self._handback and self._handback.hold:
             self._handback.step(now_s, out)

@@ -9,7 +9,7 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import State, Sticks, as_sticks
+from flightctl.state import STEP_MS, State, Sticks, as_sticks
 
 IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
@@ -26,6 +26,7 @@ class Engagement:
         self._first_mode, self._mode = peer.mode, peer.mode_number(setup.policy.origin.mode)
         self._echo = Echo(setup.policy.qualification.spare_delay_s, now_s)
         self._request: ModeRequest | None = None
+        self._started_s = now_s
         self.flight = flight
 
     @property
@@ -47,7 +48,8 @@ class Engagement:
         if request and request.failed:
             return [Event.MODE_REFUSED]
         still_first = peer.mode == self._first_mode and not (request and request.done)
-        if peer.mode != self._mode and not still_first:
+        choosing = not request and peer.mode_switch_moved_s >= self._started_s
+        if choosing or (peer.mode != self._mode and not still_first):
             return [Event.MODE_CHANGED]
         return found + self._echo.conditions(peer.sticks_us, peer.sticks_at_s)
 
@@ -70,8 +72,12 @@ class Engagement:
 
     def review(self, states: StateStream, now_s: float, out: Output) -> None:
         if out.pulses_us and states.state:
+            peer, stamps_ms = self._peer, range(states.stamp_ms, -(2**31), -STEP_MS)
+            # By their stamps, as in learning: the newest sticks may not have arrived yet.
+            earlier = reversed(stamps_ms[1 : 1 + states.steps * (peer.mode == self._mode)])
             try:
-                self.flight.review(states.state, states.steps, self._in_force(), now_s, out)
+                since = [_sticks(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
+                self.flight.review(states.state, since, now_s, out)
             except Exception:
                 self.flight.conditions = [Event.POLICY_FAILED]
 
@@ -86,8 +92,11 @@ class Engagement:
 
     def _in_force(self) -> Sticks | None:
         """In another mode the sticks mean something else than the model learned."""
-        peer = self._peer
-        return as_sticks(list(map(stick_of, peer.sticks_us))) if peer.mode == self._mode else None
+        return _sticks(self._peer.sticks_us) if self._peer.mode == self._mode else None
+
+
+def _sticks(pulses_us: Pulses) -> Sticks:
+    return as_sticks(list(map(stick_of, pulses_us)))
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

@@ -1,6 +1,6 @@
 """The policy at work on one path after another, with the monitors that watch it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from flightctl.control.controller import NO_NUDGE, Controller
 from flightctl.control.guidance import row_at
@@ -53,10 +53,8 @@ class Flight:
         self._commanded = sticks and (seen, sticks, clock)
         return sticks
 
-    def review(
-        self, state: State, steps: int, in_force: Sticks | None, now_s: float, out: Output
-    ) -> None:
-        """All that can wait until the command is sent."""
+    def review(self, state: State, since: Sequence[Sticks], now_s: float, out: Output) -> None:
+        """All that can wait until the command is sent. `since` is as `Response.update` takes it."""
         assert self._commanded
         assert self._controller
         (seen, sticks, clock), controller = self._commanded, self._controller
@@ -65,8 +63,8 @@ class Flight:
         self.conditions = self._conduct.conditions(seen, setpoint, now_s)
         if controller.wound_up or max(map(abs, sticks)) >= END_OF_TRAVEL:
             self.conditions.append(Event.SATURATED)
-        if in_force and setup.probes and not setup.shadow:  # It needs its probes to be flown.
-            self._judge_response(state, steps, in_force)
+        if since and setup.probes and not setup.shadow:  # It needs its probes to be flown.
+            self._judge_response(state, since)
         controller.advance(seen)
         out.trace = self._trace(seen, setpoint, controller.progress.projection)
         if self.placement.maneuver.plan.leg:
@@ -74,11 +72,11 @@ class Flight:
             marks = (Event.FIGURE_STARTED, STEADY_S * RATE_HZ), (Event.FIGURE_DONE, last)
             out.events += [event for event, at in marks if clock < at <= controller.progress.clock]
 
-    def _judge_response(self, state: State, steps: int, in_force: Sticks) -> None:
+    def _judge_response(self, state: State, since: Sequence[Sticks]) -> None:
         if not (response := self._response):
-            self._response = Response(self._setup.policy.dynamics, state, in_force)
+            self._response = Response(self._setup.policy.dynamics, state, since[-1])
             return
-        response.update(state, in_force, steps)
+        response.update(state, since)
         self._nudge = response.nudge
         if response.mismatched:
             self.conditions.append(Event.MODEL_MISMATCH)

@@ -13,14 +13,12 @@ from flightctl.safety.events import Event
 # A release can be lost to noise, or to half a frame before it. The last command would then stand.
 REPEAT_S, PERIOD_S = 1.0, 0.015
 HEARD_S = 1.5
-MODE_SWITCH_S = 0.5  # The autopilot debounces the pilot's mode switch, and then reports the mode.
 
 
 class Handback:
     def __init__(self, setup: Setup, peer: Peer, hold: Hold, now_s: float) -> None:
         self._peer, self._until_s, self._due_s = peer, now_s + REPEAT_S, now_s
-        choosing = now_s - peer.mode_switch_moved_s < MODE_SWITCH_S
-        names = setup.settings.fallback_modes * (hold is Hold.STICKS_AND_MODE and not choosing)
+        names = setup.settings.fallback_modes * (hold is Hold.STICKS_AND_MODE)
         leaving = peer.mode_number(setup.policy.origin.mode)
         self._request = ModeRequest(leaving, list(map(peer.mode_number, names)), now_s)
         self._warned: Event | None = None

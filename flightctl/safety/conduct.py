@@ -31,14 +31,19 @@ class Echo:
         self._oldest_steps = max(round(spare_delay_s / STEP_S), LEAST_SPARE_STEPS)
         self._deadline_s = now_s + FIRST_ECHO_S
         self.sent = self._sent.appendleft
-        self.heard = False
+        self._last_us: Pulses = ()
+        self.heard = self._late = False
 
     def conditions(self, sticks_us: Pulses, sticks_at_s: float) -> list[Event]:
         """Judged by the time of the last report, so that a silent downlink is not blamed on it."""
-        if sticks_us not in self._sent:
-            return [Event.IGNORED] * (sticks_at_s > self._deadline_s)
-        self.heard, self._deadline_s = True, sticks_at_s + ECHO_LIFE_S
-        return [Event.ECHO_LATE] * (self._sent.index(sticks_us) > self._oldest_steps)
+        if sticks_us in self._sent:
+            late = self._sent.index(sticks_us) > self._oldest_steps
+            if not late or sticks_us != self._last_us:  # An old one that stays is no answer.
+                self.heard, self._late, self._deadline_s = True, late, sticks_at_s + ECHO_LIFE_S
+        self._last_us = sticks_us
+        if sticks_at_s > self._deadline_s:
+            return [Event.IGNORED]
+        return [Event.ECHO_LATE] if self._late else []
 
 
 class Swing:

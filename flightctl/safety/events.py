@@ -22,6 +22,7 @@ class Event(Enum):
     """
 
     READY = "ready: move the switch from low to high", NOTICE
+    LOWER_SWITCH = "the switch is up: lower it before engaging", NOTICE
     ENGAGED = "engaged", NOTICE
     FIGURE_STARTED = "flying the figure", NOTICE
     FIGURE_DONE = "figure flown: hovering", NOTICE

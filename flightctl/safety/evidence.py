@@ -10,21 +10,26 @@ from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
-WEAKEST, STRONGEST = 0.42, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3,
-LATE_STEPS = 2  # and for 40 ms more delay.
+from flightctl.state import RATE_HZ
+
+WEAKEST, STRONGEST = 0.42, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3.
 MODEL_ERROR = 0.17  # Of the answer that is expected.
 WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
-SUSPECT, PROBE_EVIDENCE, MOST_PROBE = 2.0, 25.0, 0.15
-ODD = 2.8  # Surprises of this much more power than usual are suspect too.
+SUSPECT, PROBE_EVIDENCE = 2.0, 25.0
+LEAST_PROBE, MOST_PROBE = 0.025, 0.15  # Of a full one. Less would be lost in rounding the pulse.
+ODD = 2.4  # Surprises of this much more power than usual are suspect too.
 SETTLING_STEPS = 12  # Of the filters at the start, and of a probe before it is believed.
-USUAL_SHARE, LATELY_SHARE = 0.004, 0.25  # Five seconds, and 80 ms.
+USUAL_SHARE, FIT_SHARE, LATELY_SHARE = 0.004, 0.05, 0.25  # 5 s, 0.4 s and 80 ms.
+BUSY = 0.25
+PROBE_ERROR = 0.3  # Of its power. A dead stick misses all of it.
+RESONANCE = 5.0  # The policy may add this much to that power.
 LOW_SHARE, HIGH_SHARE = 0.35, 0.3
 
 
 class Scrutiny(NamedTuple):
     certain: float  # The evidence that condemns a stick, in units of the noise's variance.
     gross: float  # A sudden surprise that would take this much stick to undo needs no evidence.
-    least_probe: float  # As a share of the full one. With none, a stuck servo hides in calm air.
+    idle_probe: float  # As a share of the full one. With none, a stuck servo hides in calm air.
 
 
 class Band:
@@ -41,63 +46,99 @@ class Band:
         return self._twice
 
 
+class Timing:
+    """Page's cumulative sums of likelihood, if the answer comes this early or late."""
+
+    __slots__ = ("misfit", "steps_ago", "strong", "weak")
+
+    def __init__(self, steps_ago: int) -> None:
+        self.steps_ago = steps_ago
+        self.misfit = self.weak = self.strong = 0.0
+
+    def update(self, due: float, found: float, variance: float) -> None:
+        weight = due / variance
+        weak = self.weak + weight * (WEAKEST * due - found)
+        strong = self.strong + weight * (found - STRONGEST * due)
+        self.weak, self.strong = weak if weak > 0 else 0.0, strong if strong > 0 else 0.0
+        self.misfit += FIT_SHARE * ((found - due) * (found - due) - self.misfit)
+
+
+class Noise:
+    """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
+
+    def __init__(self) -> None:
+        self.usual = self.if_healthy = self._if_dead = self.effort = 0.0  # Mean squares.
+
+    def variance(self, due: float, found: float, steps: int) -> float:
+        missed2, found2, due2, usual = (found - due) ** 2, found * found, due * due, self.usual
+        self.if_healthy += LATELY_SHARE * (missed2 - self.if_healthy)
+        self._if_dead += LATELY_SHARE * (found2 - self._if_dead)
+        self.effort += LATELY_SHARE * (due2 - self.effort)
+        share = _share(steps)
+        if steps > RATE_HZ:  # Or the model's error under a probe would feed the next probe.
+            share /= 1 + BUSY * self.effort / (usual + 1e-12)
+        self.usual = usual = usual + share * (min(missed2, found2 + usual) - usual)
+        # Few samples may flatter it.
+        noise = max(usual * (1 + SETTLING_STEPS / steps), min(self.if_healthy, self._if_dead))
+        return noise + MODEL_ERROR**2 * max(self.effort, due2) + 1e-12
+
+
 class Evidence:
     def __init__(
         self, scrutiny: Scrutiny, gain: float, wave_answer: Sequence[float], phase: int
     ) -> None:
         """The model expects `gain` of a unit stick, and `wave_answer` of a few unit WAVEs."""
-        self._gross = scrutiny.gross * max(abs(gain), *wave_answer) + 1e-9
-        self._lasting = self._sudden = 0.0
         self._scrutiny, self._phase = scrutiny, phase
+        self._gross = scrutiny.gross * max(abs(gain), *wave_answer) + 1e-9
         self._wave_power = sum(x * x for x in map(Band(0.0), wave_answer)) / len(wave_answer) + 1e-9
         self._bands: tuple[Band, Band] | None = None
-        self._recent = deque([0.0] * LATE_STEPS, LATE_STEPS)
+        self._noise = Noise()
+        # What was found is held back a step. It may be a step early, on time, or 40 ms late.
+        self._timings = Timing(0), Timing(1), Timing(3)
+        self._dues, self._found = deque([0.0] * 4, 4), 0.0
         self._steps = self._suspect_steps = 0
-        self._usual = self._if_healthy = self._if_dead = self._effort = 0.0  # Mean squares.
-        self._sums = [0.0] * 4
-        self._size = self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
+        self._lasting = self._sudden = self._size = 0.0
+        self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
 
     def update(self, effect: float, surprise: float) -> None:
         """The stick's part in the model's forecast, and what the forecast missed."""
-        self._bands = self._bands or (Band(effect), Band(surprise))
-        due, missed = self._bands[0](effect), self._bands[1](surprise)
-        found, late = due + missed, self._recent[0]
-        self._recent.append(due)
         self._steps += 1
-        share = 1 / self._steps if self._steps * USUAL_SHARE < 1 else USUAL_SHARE
-        variance = self._variance(due, found, missed, share)
-        self._lasting += share * (surprise - self._lasting)
+        evidence, noise = self._weigh(effect, surprise), self._noise
+        self._lasting += _share(self._steps) * (surprise - self._lasting)
         self._sudden += LATELY_SHARE / 2 * (surprise - self._lasting - self._sudden)
         if self._steps <= SETTLING_STEPS:
             return
-        # Page's cumulative sums of likelihood, for an answer on time and for a late one.
-        on_time, delayed, sums = due / variance, late / variance, self._sums
-        self._sums = weak, weak_late, strong, strong_late = [
-            total if total > 0 else 0.0
-            for total in (
-                sums[0] + on_time * (WEAKEST * due - found),
-                sums[1] + delayed * (WEAKEST * late - found),
-                sums[2] + on_time * (found - STRONGEST * due),
-                sums[3] + delayed * (found - STRONGEST * late),
-            )
-        ]
-        evidence = (weak or strong) and max(min(weak, weak_late), min(strong, strong_late))
-        suspicion = max(evidence / SUSPECT, self._if_healthy / (ODD * self._usual + 1e-12))
+        # The model's error under a probe must not keep that probe going.
+        probing = min(noise.effort, RESONANCE * self._size**2 * self._wave_power)
+        ordinary = ODD * noise.usual + PROBE_ERROR * probing + 1e-12
+        suspicion = max(evidence / SUSPECT, noise.if_healthy / ordinary)
         self._suspect_steps = (self._suspect_steps + 1) * (suspicion > 1)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
         self.doubt = max(probed, abs(self._sudden) / self._gross)
-        full = min(math.sqrt(PROBE_EVIDENCE * self._usual / self._wave_power), MOST_PROBE)
-        wanted = full * min(self._scrutiny.least_probe + suspicion**4, 1.0)
+        full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
+        full = LEAST_PROBE if full < LEAST_PROBE else MOST_PROBE if full > MOST_PROBE else full
+        wanted = full * min(self._scrutiny.idle_probe + suspicion**4, 1.0)
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 
-    def _variance(self, due: float, found: float, missed: float, share: float) -> float:
-        """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
-        unexplained = min(missed * missed, found * found + self._usual)
-        self._usual += share * (unexplained - self._usual)
-        self._if_healthy += LATELY_SHARE * (missed * missed - self._if_healthy)
-        self._if_dead += LATELY_SHARE * (found * found - self._if_dead)
-        self._effort += LATELY_SHARE * (due * due - self._effort)
-        usual = self._usual * (1 + SETTLING_STEPS / self._steps)  # Few samples may flatter it.
-        noise = max(usual, min(self._if_healthy, self._if_dead))
-        return noise + MODEL_ERROR**2 * max(self._effort, due * due) + 1e-12
+    def _weigh(self, effect: float, surprise: float) -> float:
+        """The evidence under whichever timing is kindest to the stick."""
+        self._bands = self._bands or (Band(effect), Band(surprise))
+        dues, found, (a, b, c) = self._dues, self._found, self._timings
+        dues.appendleft(self._bands[0](effect))
+        self._found = dues[0] + self._bands[1](surprise)
+        best = (
+            b if b.misfit <= a.misfit and b.misfit <= c.misfit else a if a.misfit < c.misfit else c
+        )
+        variance = self._noise.variance(dues[best.steps_ago], found, self._steps)
+        if self._steps > SETTLING_STEPS:
+            for timing in self._timings:
+                timing.update(dues[timing.steps_ago], found, variance)
+        return (b.weak or b.strong) and max(
+            min(a.weak, b.weak, c.weak), min(a.strong, b.strong, c.strong)
+        )
+
+
+def _share(steps: int) -> float:
+    """Of a slow mean, which at first is a plain one."""
+    return 1 / steps if steps * USUAL_SHARE < 1 else USUAL_SHARE

@@ -1,22 +1,21 @@
 """Whether the aircraft answers its sticks as its model does."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 from flightctl.maths import follow, rotation_of
 from flightctl.model.dynamics import Dynamics, shares_of
 from flightctl.model.forecaster import Forecaster
-from flightctl.model.predict import INPUT_COUNT, OUTPUTS, accelerations_between
+from flightctl.model.predict import INPUT_COUNT, OUTPUTS, accelerations_between, closeness
 from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
-from flightctl.state import CONTROLS, State, Sticks, as_sticks
+from flightctl.state import CONTROLS, State, Sticks
 
 # For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
-TURNS = Scrutiny(certain=38.0, gross=0.6, least_probe=0.2)
+CYCLIC = Scrutiny(certain=36.0, gross=1.2, idle_probe=0.2)
 WATCHED = (
-    (OUTPUTS.index("p_radps2"), TURNS),
-    (OUTPUTS.index("q_radps2"), TURNS),
-    (OUTPUTS.index("z_mps2"), Scrutiny(certain=150.0, gross=1.5, least_probe=0.0)),
-    (OUTPUTS.index("r_radps2"), TURNS),
+    (OUTPUTS.index("p_radps2"), CYCLIC),
+    (OUTPUTS.index("q_radps2"), CYCLIC),
+    (OUTPUTS.index("z_mps2"), Scrutiny(certain=150.0, gross=1.5, idle_probe=0.0)),
+    (OUTPUTS.index("r_radps2"), Scrutiny(certain=50.0, gross=0.6, idle_probe=0.2)),
 )
 FIRST_STICK = INPUT_COUNT - 4 * len(CONTROLS)  # Each stick enters as it is, and through three lags.
 CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
@@ -25,11 +24,14 @@ CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
 class Response:
     def __init__(self, dynamics: Dynamics, state: State, sticks: Sticks) -> None:
         self._forecaster = Forecaster(dynamics, state.rates_body_radps, sticks)
-        self._state, self._sticks = state, sticks
-        anchors = dynamics.anchors_body_mps
-        hover = dynamics.coefficients[anchors.index(min(anchors, key=lambda at: math.hypot(*at)))]
-        self._weights = [
-            [row[output] for row in hover[FIRST_STICK + i :: 4]]
+        self._state = state
+        near = [closeness(at, dynamics.reach_mps, CALM) for at in dynamics.anchors_body_mps]
+        tables = list(zip(near, dynamics.coefficients, strict=True))
+        self._weights = [  # Of each stick and its lags, as the local models blend in a hover.
+            [
+                sum(weight * table[row][output] for weight, table in tables) / sum(near)
+                for row in range(FIRST_STICK + i, INPUT_COUNT, len(CONTROLS))
+            ]
             for i, (output, _) in enumerate(WATCHED)
         ]
         lag_shares = shares_of(dynamics.lags_s)[2:]
@@ -54,21 +56,18 @@ class Response:
         a, b, c, d = self.evidence
         return max(a.doubt, b.doubt, c.doubt, d.doubt) > 1
 
-    def update(self, state: State, sticks: Sticks, steps: int = 1) -> None:
-        """A state, `steps` after the last, and the sticks that the autopilot reports with it."""
-        for left in range(steps, 1, -1):  # Bridge the samples that were lost.
-            last = self._state
-            velocity = follow(last.velocity_ned_mps, state.velocity_ned_mps, 1 / left)
-            rates = follow(last.rates_body_radps, state.rates_body_radps, 1 / left)
-            self._step(last._replace(velocity_ned_mps=velocity, rates_body_radps=rates))
-            pairs = zip(self._sticks, sticks, strict=True)
-            self._sticks = as_sticks([old + (new - old) / left for old, new in pairs])
-        self._step(state)
-        self._sticks = sticks
+    def update(self, state: State, since: Sequence[Sticks]) -> None:
+        """A state, and the sticks that were in force at each step since the last one."""
+        for step, sticks in enumerate(since[:-1]):  # Bridge the samples that were lost.
+            last, share = self._state, 1 / (len(since) - step)
+            velocity = follow(last.velocity_ned_mps, state.velocity_ned_mps, share)
+            rates = follow(last.rates_body_radps, state.rates_body_radps, share)
+            self._step(last._replace(velocity_ned_mps=velocity, rates_body_radps=rates), sticks)
+        self._step(state, since[-1])
 
-    def _step(self, state: State) -> None:
+    def _step(self, state: State, sticks: Sticks) -> None:
         before, rotation = self._state, rotation_of(self._state.attitude)
-        inputs, expected = self._forecaster.step(before, rotation, CALM, self._sticks)
+        inputs, expected = self._forecaster.step(before, rotation, CALM, sticks)
         measured = accelerations_between(before, rotation, state)
         for i, (output, _) in enumerate(WATCHED):
             (a, b, c, d), (w, x, y, z) = self._weights[i], inputs[FIRST_STICK + i :: 4]

@@ -28,7 +28,8 @@ class Hands(Group, frozen=True):
     switch: Literal["low", "middle", "high"] | None = None
     mode: ModeName | None = None  # Of the mode switch.
     interlock_off: bool = False
-    # A receiver that loses its transmitter falls silent, or sends a failsafe with the switch low.
+    # A receiver that loses its transmitter falls silent, or sends a failsafe with the switch and
+    # the collective low.
     radio: Literal["lost", "failsafe"] | None = None
     velocity_ned_mps: Ned = ZERO
     turn_degps: Number = 0.0

@@ -25,6 +25,7 @@ from hil.bench.streams import HEARTBEAT, IMU, STREAMS, Facts
 __all__ = ["Hangar", "World", "hangar_of"]
 
 LOW_US, HIGH_US = 1000, 2000
+PRESET_US = 900  # The collective of a receiver's failsafe, under FS_THR_VALUE.
 SWITCH_US = {"low": LOW_US, "middle": 1500, "high": HIGH_US}
 MODE_SWITCH_US = (LOW_US, 1300, 1430, 1560, 1690, HIGH_US)
 CRASH_M, CRASH_RADPS = 50_000.0, 30.0
@@ -97,7 +98,8 @@ class World:
         position = self.autopilot.switch_modes.index(Mode[hands.mode.upper()]) if hands.mode else 0
         interlock_us = LOW_US if hands.interlock_off else HIGH_US
         others_us = MODE_SWITCH_US[position], LOW_US, SWITCH_US[switch], interlock_us
-        return [*map(pulse_us, self._own), *others_us]
+        lateral, longitudinal, collective, tail = map(pulse_us, self._own)
+        return [lateral, longitudinal, PRESET_US if hands.radio else collective, tail, *others_us]
 
     def _twin_frames(self) -> list[bytes]:
         """Of an aircraft that is elsewhere, in another mode, and has its switch high."""

@@ -107,6 +107,6 @@ def _resume(task: Helicopter, earlier: Policy, policy_class: str) -> None:
     network = earlier.network._replace(guidance=guidance)
     weights = np.vstack([task.weights(np.zeros((1, task.size))), flatten(network)])
     untrained, resumed = task.mean_returns(weights, task.scenarios)
-    if resumed < 10 * min(untrained, -1e5):
+    if resumed < 3 * min(untrained, -1e5):
         raise InputError("--start", "that policy cannot fly this model", "Train without it")
     task.start_from(first, network)

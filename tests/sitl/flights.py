@@ -33,6 +33,8 @@ def runtime(vehicle, folder, policy, *options):
 
 def flip_switch(vehicle):
     """Returns the true position at which the autopilot first reports the switch as high."""
+    vehicle.until(lambda: Event.READY.text in vehicle.texts, 60)
+    vehicle.texts.clear()
     vehicle.radio_us[6] = 2000
     seen_m = [
         vehicle.truth_ned_m

@@ -57,7 +57,6 @@ def told(vehicle, event, seconds):
 
 def engage(vehicle):
     vehicle.radio_us[6] = 1000
-    told(vehicle, Event.READY, 20)
     flip_switch(vehicle)
     vehicle.wait(3)
     assert vehicle.mode == Mode.ACRO, vehicle.texts

@@ -1,4 +1,3 @@
-
 import pytest
 
 from flightctl.cli.main import main

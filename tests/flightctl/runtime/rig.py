@@ -21,6 +21,7 @@ class Rig:
         self.endpoint, self.parameters = Endpoint(setup), PARAMETERS | parameters
         self.row = [0.0, 0.0, -10.0, 0.05, *[0.0] * 8]
         self.pilot_us, self.switch_us, self.mode = (1540, 1470, 1600, 1510), 1000, mode
+        self.mode_switch_us = 1000
         self.stamp_ms, self.now_s, self.signals = 0, 0.0, Signal.NONE
         self.overrides, self.modes_asked, self.events, self.sent = [], [], [], []
         self._packer, self._replies, self._held = Packer(1, 1), [], None
@@ -28,7 +29,7 @@ class Rig:
     def burst(self):
         """The bytes of the next 20 ms."""
         self.stamp_ms, self.now_s = self.stamp_ms + 20, self.now_s + 0.02
-        channels_us = [*(self._held or self.pilot_us), 1000, 1000, self.switch_us]
+        channels_us = [*(self._held or self.pilot_us), self.mode_switch_us, 1000, self.switch_us]
         row = [value + 1e-3 * math.sin(self.stamp_ms) for value in self.row]
         messages = [*self._replies, heartbeat(self.mode), *sample(self.stamp_ms, row, channels_us)]
         self._replies = []

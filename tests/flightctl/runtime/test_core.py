@@ -12,7 +12,7 @@ from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.operator import choice
 from flightctl.runtime.setup import Setup, proved_figures
 from flightctl.safety.events import Event
-from tests.flightctl.runtime.rig import ALT_HOLD, LOITER, RELEASE, Rig
+from tests.flightctl.runtime.rig import ACRO, ALT_HOLD, LOITER, RELEASE, Rig
 
 
 def test_engagement_starts_from_the_pilots_sticks(policy):
@@ -114,3 +114,24 @@ def test_the_operator_is_always_answered(policy):
     for wanted, kept in (3, 1), (0, 0):
         answer = ask(rig, mavlink.MAVLink_param_set_message(1, 191, b"MANEUVER", wanted, 9))
         assert answer[0].param_value == kept
+
+
+def test_a_mode_switch_that_moves_to_no_effect_only_delays_the_fallback(policy):
+    rig = Rig(Setup(policy, probes=False), FLTMODE_CH=5)
+    rig.engage(30)
+    rig.mode_switch_us, rig.switch_us = 1100, 1000
+    rig.run(10)
+    assert rig.modes_asked == []
+    rig.run(10)
+    assert rig.modes_asked == [LOITER]
+
+
+def test_a_heartbeat_that_was_on_its_way_does_not_end_the_fallback(policy):
+    rig = Rig(Setup(policy, probes=False), mode=LOITER)
+    rig.engage(3)
+    rig.switch_us = 1000
+    rig.run(3)
+    assert rig.modes_asked == [ACRO, LOITER]
+    rig.mode = ACRO  # So the request was lost, and what we saw of LOITER was old.
+    rig.run(20)
+    assert rig.mode == LOITER

@@ -16,13 +16,14 @@ def most_doubt(policy, variant, lost_every=0):
     placement = Placement(maneuver_of(choose("triangle").plan), aircraft.state)
     controller = Controller(policy, placement.track, placement.seen(aircraft.state), aircraft.trim)
     response = Response(policy.dynamics, aircraft.state, aircraft.trim)
-    sticks, most, steps = aircraft.trim, 0, 0
+    sticks, most, since = aircraft.trim, 0, [aircraft.trim]
     for step in range(1, 750):
-        state, in_force, steps = aircraft.state, sticks, steps + 1
+        state, in_force = aircraft.state, sticks
         if not lost_every or step % lost_every:
             sticks = controller.step(placement.seen(state), response.nudge)
-            response.update(state, in_force, steps)
-            most, steps = max(most, *(one.doubt for one in response.evidence)), 0
+            response.update(state, since)
+            most, since = max(most, *(one.doubt for one in response.evidence)), []
+        since.append(in_force)
         if most > 1:
             break
         aircraft.step(in_force, next(winds))
