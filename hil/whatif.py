@@ -21,9 +21,10 @@ from flightctl.logs.rerun import Rerun
 from flightctl.logs.standin import StandIn, for_stand_in
 from flightctl.logs.whatif import Span, WhatIf, piloted_spans, recorded
 from flightctl.maths import rotation_of
+from flightctl.model.curve import effects
 from flightctl.model.dynamics import Dynamics
-from flightctl.model.forecaster import Forecaster
-from flightctl.model.predict import advance
+from flightctl.model.memory import ModelMemory
+from flightctl.model.predict import accelerations_of, advance
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.state import RATE_HZ, STEP_S, as_sticks, row_of, state_of
@@ -61,14 +62,18 @@ def closed_loop(overview: Overview, setup: Setup, dynamics: Dynamics, span_s: Sp
 class Stepper:
     def __init__(self, dynamics: Dynamics, row: Array) -> None:
         state, sticks = state_of(row.tolist()), as_sticks(row[12:].tolist())
-        self._forecaster = Forecaster(dynamics, state.rates_body_radps, sticks)
+        self._memory = ModelMemory(
+            dynamics, state.rates_body_radps, effects(dynamics.curves, sticks)
+        )
+        self._models = dynamics.local_models
 
     def next(self, row: Array) -> Array:
         """The 12 numbers that the model expects after this state and these sticks."""
         numbers = row.tolist()
         state = state_of(numbers)
         rotation = rotation_of(state.attitude)
-        _, body = self._forecaster.step(state, rotation, CALM, as_sticks(numbers[12:]))
+        inputs = self._memory.step(state, rotation, CALM, as_sticks(numbers[12:]))
+        body = accelerations_of(self._models, inputs)
         return np.array(row_of(advance(state, rotation, body, STEP_S)))
 
 

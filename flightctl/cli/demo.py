@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from flightctl.cli.learning import trained
 from flightctl.cli.terminal import emit, metres, note
+from flightctl.defaults import PILOTED_S
 from flightctl.errors import InputError
 from flightctl.files import write_atomically, write_stored
 from flightctl.logs.overview import overview_of
@@ -24,7 +25,6 @@ WRITTEN = "piloted.tlog", "model.json", "policy.json", "hover.html", "figures.tl
 
 
 def demo(arguments: Namespace) -> bool:
-    from hil.aircraft.card import USUAL_S
     from hil.aircraft.hangar import hangar_of
     from hil.aircraft.noise import LIGHT_GUSTS
     from hil.aircraft.r50 import Variant
@@ -38,9 +38,9 @@ def demo(arguments: Namespace) -> bool:
     from hil.tour import tour_log
 
     out, hangar = _folder(arguments.out), hangar_of(Variant())
-    note(f"1/4  A scripted pilot flies the simulated R-50 for {USUAL_S:.0f} s.")
+    note(f"1/4  A scripted pilot flies the simulated R-50 for {PILOTED_S:.0f} s.")
     write_atomically(
-        out / "piloted.tlog", piloted_log(hangar, LIGHT_GUSTS, USUAL_S, arguments.seed)
+        out / "piloted.tlog", piloted_log(hangar, LIGHT_GUSTS, PILOTED_S, arguments.seed)
     )
 
     note("2/4  flightctl learns from that log alone.")

@@ -4,9 +4,10 @@ from typing import Self
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.defaults import DEFAULT_BAUD
 from flightctl.link.framer import Frame, Framer, scan
 from flightctl.link.messages import AUTOPILOT_COMPONENT
-from flightctl.link.ports import DEFAULT_BAUD, open_port
+from flightctl.link.ports import open_port
 from flightctl.link.signing import Signer
 
 KEY_MESSAGE = mavlink.MAVLINK_MSG_ID_SETUP_SIGNING  # It holds a key, which no log may.

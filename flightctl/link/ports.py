@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import serial
 
+from flightctl.defaults import DEFAULT_BAUD
 from flightctl.errors import InputError
 from flightctl.link.datagrams import DatagramPort
 from flightctl.link.transports import (
@@ -18,7 +19,6 @@ from flightctl.link.transports import (
 )
 from flightctl.link.transports import Port as Port
 
-DEFAULT_BAUD = 921_600
 CONNECT_S = 3.0
 REMEDIES = {
     errno.ENOENT: ("there is no such port", "Check the cable and the name, such as /dev/ttyAMA0"),

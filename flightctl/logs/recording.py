@@ -18,11 +18,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 import msgspec
-from fastcrc.crc16 import mcrf4xx
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.link.framer import V2, V2_HEADER, Frame, scan
+from flightctl.link.framer import V2_HEADER, Frame, scan, sealed
 from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
@@ -41,7 +40,6 @@ EVENTS = {event.name.encode(): event for event in Event}
 SIGNALS = [*map(Signal, range(256))]
 TUNNEL = mavlink.MAVLINK_MSG_ID_TUNNEL
 TUNNEL_START = struct.Struct("<BxxBBBHxHxxB")  # From the frame's length to that of our data.
-TUNNEL_SEED = bytes([mavlink.MAVLink_tunnel_message.crc_extra])
 CORE_PACKAGES = ".", "control", "link", "model", "navigation", "paths", "runtime", "safety"
 
 
@@ -136,7 +134,7 @@ class Recorder:
         """A TUNNEL frame. pymavlink takes ten times as long over its array of 128 numbers."""
         sender = next(self._sequence), self._system, RECORDER_COMPONENT
         body = TUNNEL_START.pack(5 + len(data), *sender, TUNNEL, kind, len(data)) + data
-        return b"%c%b%b" % (V2, body, mcrf4xx(body + TUNNEL_SEED).to_bytes(2, "little"))
+        return sealed(TUNNEL, body)
 
 
 def read_recording(data: bytes) -> tuple[Header, list[Call]]:

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from functools import cache
 from itertools import groupby, pairwise
-from pathlib import Path
 
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -22,10 +21,6 @@ LONGEST_HEARTBEAT_GAP_S = 3.5
 RATE_REMEDY = "Log the flight with `flightctl record`, which asks for each at 50 Hz, and with GPS"
 FROM_PX4 = Objection("this tlog is from PX4", "Give the .ulg from the autopilot's card")
 NOT_A_TLOG = "this is not a telemetry log: it holds no MAVLink from an autopilot"
-
-
-def read_tlog(path: Path, data: bytes, settings: Settings) -> Streams:
-    return tlog_streams(Tlog(path, data, settings.autopilot_system), settings)
 
 
 def tlog_streams(log: Tlog, settings: Settings) -> Streams:

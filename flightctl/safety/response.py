@@ -3,9 +3,16 @@
 from collections.abc import Iterator, Sequence
 
 from flightctl.maths import follow, rotation_of
+from flightctl.model.curve import effects
 from flightctl.model.dynamics import Dynamics, shares_of
-from flightctl.model.forecaster import Forecaster
-from flightctl.model.predict import INPUT_COUNT, OUTPUTS, accelerations_between, closeness
+from flightctl.model.memory import ModelMemory
+from flightctl.model.predict import (
+    INPUT_COUNT,
+    OUTPUTS,
+    accelerations_between,
+    accelerations_of,
+    closeness,
+)
 from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
 from flightctl.state import CONTROLS, State, Sticks
 
@@ -23,8 +30,9 @@ CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
 
 class Response:
     def __init__(self, dynamics: Dynamics, state: State, sticks: Sticks) -> None:
-        self._forecaster = Forecaster(dynamics, state.rates_body_radps, sticks)
-        self._state = state
+        held = effects(dynamics.curves, sticks)
+        self._memory = ModelMemory(dynamics, state.rates_body_radps, held)
+        self._models, self._state = dynamics.local_models, state
         near = [closeness(at, dynamics.reach_mps, CALM) for at in dynamics.anchors_body_mps]
         tables = list(zip(near, dynamics.coefficients, strict=True))
         self._weights = [  # Of each stick and its lags, as the local models blend in a hover.
@@ -67,7 +75,8 @@ class Response:
 
     def _step(self, state: State, sticks: Sticks) -> None:
         before, rotation = self._state, rotation_of(self._state.attitude)
-        inputs, expected = self._forecaster.step(before, rotation, CALM, sticks)
+        inputs = self._memory.step(before, rotation, CALM, sticks)
+        expected = accelerations_of(self._models, inputs)
         measured = accelerations_between(before, rotation, state)
         for i, (output, _) in enumerate(WATCHED):
             (a, b, c, d), (w, x, y, z) = self._weights[i], inputs[FIRST_STICK + i :: 4]

@@ -11,7 +11,6 @@ from flightctl.state import RATE_HZ, STEP_S, as_sticks
 from hil.aircraft.noise import gauss_markov
 from hil.aircraft.pilot import Aim
 
-USUAL_S = 339.0
 SWEEP_RADPS = 0.6, 22.0
 WIGGLE = np.array([0.25, 0.25, 0.5, 0.7])  # See Aim.wiggle.
 DASH_MPS, CLIMB_MPS, PIROUETTE_RADPS = 5.0, 1.5, 1.0

@@ -68,10 +68,6 @@ class Receiver:
         timeout_s = parameters["RC_FS_TIMEOUT"] if parameters["FS_THR_ENABLE"] else math.inf
         self._timeout_steps = timeout_s * RATE_HZ
 
-    @property
-    def rotor_on(self) -> bool:
-        return self._interlock is None or self.channels_us[self._interlock] > SWITCH_LOW_US
-
     def override(self, frame: Frame) -> None:
         for i, pulse_us in overrides_in(frame).items() if self._enabled else ():
             self._fresh = True  # Even a release counts as input, and holds the failsafe off.

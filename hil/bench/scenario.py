@@ -11,13 +11,12 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from flightctl.control.qualification import Qualification
+from flightctl.defaults import DEFAULT_BAUD, PILOTED_S
 from flightctl.errors import InputError
-from flightctl.link.ports import DEFAULT_BAUD
 from flightctl.paths.maneuver import FIGURES
 from flightctl.paths.plan import Plan, Speed
 from flightctl.settings import Settings
 from flightctl.tables import Table, read_toml
-from hil.aircraft.card import USUAL_S
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.r50 import REFERENCE, Variant
 from hil.bench.conditions import HEALTHY
@@ -35,7 +34,7 @@ Seconds = Annotated[float, msgspec.Meta(ge=1, le=3600)]
 class PilotedLog(Table, frozen=True):
     """The flight that a policy is learned from, where none is given."""
 
-    seconds: Seconds = USUAL_S
+    seconds: Seconds = PILOTED_S
     weather: Weather = LIGHT_GUSTS
 
 

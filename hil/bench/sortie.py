@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from flightctl.defaults import DEFAULT_BAUD
 from flightctl.errors import InputError
-from flightctl.link.ports import DEFAULT_BAUD, open_port
+from flightctl.link.ports import open_port
 from flightctl.logs.recording import Entry, Recorder, create_log
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup

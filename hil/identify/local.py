@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from flightctl.arrays import Array
 from flightctl.model.predict import INPUT_COUNT, OUTPUTS, LocalModels, accelerations_of, closeness
 from flightctl.state import STEP_S
-from hil.identify.linear import Whitening, plain_whitening, whitening_for
+from hil.identify.linear import HARD_WIRED, Whitening, plain_whitening, whitening_for
 from hil.identify.structure import Fitted
 
 AIRSPEED = np.s_[1:4]
@@ -46,7 +46,6 @@ class Regression:
             rows = blocks(whitening.apply(output, columns))[used]
             self._grams[:, output] = rows.transpose(0, 2, 1) @ rows
         self._priors = fit.linear.priors
-        self._allowed = fit.allowed
         self._queries = np.unique(np.linspace(0, len(used) - 1, MOST_QUERIES).astype(int))
 
     def coefficients(
@@ -61,7 +60,7 @@ class Regression:
             priors[:, AIRSPEED] = np.minimum(priors[:, AIRSPEED], AIRSPEED_PRIOR)
         held = gram[..., :-1, :-1] + priors[:, :, None] * np.eye(INPUT_COUNT)
         beta = np.linalg.solve(held, gram[..., :-1, -1:])
-        coefficients: Array = (beta[..., 0] * self._allowed).transpose(0, 2, 1)
+        coefficients: Array = (beta[..., 0] * HARD_WIRED).transpose(0, 2, 1)
         return coefficients
 
     def left_out_error(self, bandwidth_mps: float) -> float:

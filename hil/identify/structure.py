@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from flightctl.arrays import Array, Mask
+from flightctl.arrays import Array
 from flightctl.model.dynamics import LONGEST_DELAY_STEPS
 from flightctl.model.predict import INPUT_COUNT, OUTPUTS
 from hil.identify import linear
@@ -40,7 +40,6 @@ class Knob:
 @dataclass(frozen=True)
 class Fitted:
     samples: Samples
-    allowed: Mask
     structure: Structure
     inputs: Array
     whitening: Whitening
@@ -52,23 +51,23 @@ class Fitted:
         return float(np.log(self.linear.misfit + 1e-12).sum())
 
     def with_structure(self, structure: Structure) -> "Fitted":
-        return _fitted(self.samples, self.allowed, structure, self.whitening)
+        return _fitted(self.samples, structure, self.whitening)
 
     def rewhitened(self) -> "Fitted":
         residuals = self.samples.outputs - self.inputs @ self.linear.coefficients
         whitening = linear.whitening_for(residuals, self.samples.usable)
-        return _fitted(self.samples, self.allowed, self.structure, whitening)
+        return _fitted(self.samples, self.structure, whitening)
 
 
-def _fitted(samples: Samples, allowed: Mask, structure: Structure, whitening: Whitening) -> Fitted:
+def _fitted(samples: Samples, structure: Structure, whitening: Whitening) -> Fitted:
     inputs = samples.inputs(structure)
-    fit = linear.fit(inputs, samples.outputs, whitening, allowed)
-    return Fitted(samples, allowed, structure, inputs, whitening, fit)
+    fit = linear.fit(inputs, samples.outputs, whitening)
+    return Fitted(samples, structure, inputs, whitening, fit)
 
 
-def first_fit(samples: Samples, structure: Structure, allowed: Mask = linear.HARD_WIRED) -> Fitted:
+def first_fit(samples: Samples, structure: Structure) -> Fitted:
     plain = linear.plain_whitening(samples.usable, samples.outputs)
-    return _fitted(samples, allowed, structure, plain)
+    return _fitted(samples, structure, plain)
 
 
 def fit_structure(samples: Samples) -> Fitted:

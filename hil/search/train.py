@@ -7,6 +7,7 @@ import numpy as np
 
 from flightctl.control.network import Network
 from flightctl.control.policy import Policy, Training, policy_of
+from flightctl.defaults import EVALUATIONS
 from flightctl.errors import InputError
 from flightctl.model.file import Model
 from hil.search.courses import courses
@@ -23,7 +24,7 @@ LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
 @dataclass(frozen=True)
 class Options:
     seed: int = 0
-    evaluations: int = 12_000
+    evaluations: int = EVALUATIONS
     optimiser: str = "cma"
     policy_class: str = "full"
     start: Policy | None = None

@@ -84,7 +84,7 @@ class HeldOut:
         seen = Flown.of(fitted.samples, fitted.structure)
 
         def without(dropped: Mask) -> Forecaster:
-            allowed = fitted.allowed & ~dropped
+            allowed = linear.HARD_WIRED & ~dropped
             beta = linear.fit(fitted.inputs, fitted.samples.outputs, fitted.whitening, allowed)
             return by_model(LocalModels(np.zeros((1, 3)), 1.0, beta.coefficients[None]))
 

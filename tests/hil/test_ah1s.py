@@ -8,11 +8,12 @@ import pytest
 if not os.environ.get("CI"):
     pytest.importorskip("jsbsim")
 
+from flightctl.defaults import PILOTED_S
 from flightctl.logs.card import Card
 from flightctl.state import RATE_HZ, STEP_S, row_of, state_of
 from hil.aircraft.ah1s import AH1S
 from hil.aircraft.base import CALM, START_NED_M
-from hil.aircraft.card import USUAL_S, card
+from hil.aircraft.card import card
 from hil.aircraft.feel import feel_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.pilot import Aim
@@ -87,7 +88,7 @@ def test_the_pilot_hovers_it():
 
 def test_the_pilot_flies_the_whole_card_on_it():
     world, flown, sticks = World(lambda _: AH1S(), LIGHT_GUSTS, seed=1), Card(), []
-    for aim in card(START_NED_M, USUAL_S, np.random.default_rng(1)):
+    for aim in card(START_NED_M, PILOTED_S, np.random.default_rng(1)):
         world.step(b"", aim)
         sticks.append(world.autopilot.sticks)
         flown.update(world.aircraft.state, sticks[-1])

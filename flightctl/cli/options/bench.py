@@ -16,6 +16,7 @@ from flightctl.cli.options.common import (
     add_weather,
     between,
 )
+from flightctl.defaults import PILOTED_S
 
 STATION = "udpout:127.0.0.1:14550"
 
@@ -31,7 +32,7 @@ def add(parent: Commands) -> None:
     )
     add_output(log, "LOG")
     _world(log)
-    add_seconds(log, 339.0, "the length of the flight")
+    add_seconds(log, PILOTED_S, "the length of the flight")
 
     physics.add(commands)
 

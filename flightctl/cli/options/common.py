@@ -5,6 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn, TypeAlias
 
+from flightctl.defaults import DEFAULT_BAUD, EVALUATIONS
+
 
 class Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -41,14 +43,14 @@ def add_config(command: Parser) -> None:
 
 def add_baud(command: Parser) -> None:
     rate = between(int, 9600, 20_000_000)
-    command.add_argument("--baud", type=rate, default=921_600, help="default: %(default)s")
+    command.add_argument("--baud", type=rate, default=DEFAULT_BAUD, help="default: %(default)s")
 
 
 def add_seed(command: Parser) -> None:
     command.add_argument("--seed", type=between(int, 0, 2**32), default=0)
 
 
-def add_search(command: Parser, evaluations: int = 12_000) -> None:
+def add_search(command: Parser, evaluations: int = EVALUATIONS) -> None:
     add_seed(command)
     count = between(int, 1, 10_000_000)
     meaning = "how many policies to try (default: %(default)s)"

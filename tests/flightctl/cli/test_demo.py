@@ -9,7 +9,7 @@ def test_the_demo_hovers_flies_the_figures_and_ends_in_a_report(
     tmp_path, capfd, monkeypatch, model, policy
 ):
     # Learning has tests of its own.
-    monkeypatch.setattr("hil.aircraft.card.USUAL_S", 20)
+    monkeypatch.setattr("flightctl.cli.demo.PILOTED_S", 20)
     monkeypatch.setattr("hil.identify.model.identify", lambda _: SimpleNamespace(model=model))
     monkeypatch.setattr(demo, "trained", lambda *_: policy)
     code, facts = run(capfd, "demo", "--out", tmp_path, "--seconds", 1)

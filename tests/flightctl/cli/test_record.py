@@ -9,7 +9,8 @@ import time
 import pytest
 
 from flightctl.cli.main import main
-from flightctl.logs.tlog import read_tlog
+from flightctl.logs.read import read_log
+from flightctl.logs.tlog import tlog_streams
 from flightctl.settings import Settings
 from hil.bench.clocks import pseudo_terminal
 from tests.helpers import COMMAND
@@ -41,7 +42,7 @@ def test_ctrl_c_leaves_a_readable_log_beside_the_earlier_one(tmp_path):
     assert (recorder.returncode, facts["mode"], facts["unanswered"]) == (0, "ACRO", [])
     assert "slow lateral" in facts["missing"]
     assert earlier.read_bytes() == b"an earlier flight"
-    streams = read_tlog(log, log.read_bytes(), Settings())
+    streams = tlog_streams(read_log(log, Settings()), Settings())
     assert (streams.sticks.period_s, streams.parameters["RC1_TRIM"]) == (pytest.approx(0.02), 1500)
 
 

@@ -3,11 +3,12 @@ import math
 import numpy as np
 import pytest
 
+from flightctl.defaults import PILOTED_S
 from flightctl.logs.card import ITEMS, Card
 from flightctl.logs.read import read_flight
 from flightctl.settings import Settings
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S, state_of
-from hil.aircraft.card import USUAL_S, card
+from hil.aircraft.card import card
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.pilot import Aim
 from hil.aircraft.r50 import REFERENCE, Variant
@@ -44,7 +45,7 @@ def strokes(axis, period_s, stick, answer):
 
 def test_the_scripted_pilot_completes_the_card_with_the_smallest_strokes():
     world = World(hangar_of(Variant(control_power=2.0)), LIGHT_GUSTS, seed=0)
-    aims = card(world.aircraft.state.position_ned_m, USUAL_S, np.random.default_rng(0))
+    aims = card(world.aircraft.state.position_ned_m, PILOTED_S, np.random.default_rng(0))
     assert piloted(world, aims).missing == []
 
 

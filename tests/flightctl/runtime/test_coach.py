@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.defaults import PILOTED_S
 from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import scan
 from flightctl.logs.read import flight_in
@@ -13,7 +14,7 @@ from flightctl.logs.recording import stamped
 from flightctl.runtime.coach import TEXT_S, Coach
 from flightctl.settings import Settings
 from flightctl.state import RATE_HZ, STEP_S
-from hil.aircraft.card import USUAL_S, card
+from hil.aircraft.card import card
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.autopilot import Autopilot
@@ -63,7 +64,7 @@ class Line:
 def whole_flight():
     line, world = Line(STOCK), World(hangar_of(REFERENCE), LIGHT_GUSTS, seed=0)
     world.autopilot = line.autopilot
-    for aim in card(world.aircraft.state.position_ned_m, USUAL_S, np.random.default_rng(0)):
+    for aim in card(world.aircraft.state.position_ned_m, PILOTED_S, np.random.default_rng(0)):
         line.exchange(scan(b"".join(world.step(b"", aim)))[0])
     return line
 

@@ -1,37 +1,29 @@
-"""The model with its memory of the sticks and rates, one step after another."""
+"""What the model remembers of the sticks and rates, from one step to the next."""
 
 from collections import deque
 
 from flightctl.maths import Rotation, Vector
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import LONGEST_DELAY_STEPS, Dynamics, shares_of
-from flightctl.model.predict import (
-    Accelerations,
-    accelerations_of,
-    inputs_of,
-    next_lags,
-    settled_lags,
-)
+from flightctl.model.predict import inputs_of, next_lags, settled_lags
 from flightctl.state import State, Sticks
 
 
-class Forecaster:
-    def __init__(self, dynamics: Dynamics, rates_body_radps: Vector, sticks: Sticks) -> None:
-        """As if these rates and sticks had stood for long."""
-        self._curves, self._models = dynamics.curves, dynamics.local_models
+class ModelMemory:
+    def __init__(self, dynamics: Dynamics, rates_body_radps: Vector, held: Sticks) -> None:
+        """As if these rates had stood for long, and sticks with the effects `held`."""
+        self._curves, self._shares = dynamics.curves, shares_of(dynamics.lags_s)
         self._delay_steps = [channel.delay_steps for channel in dynamics.channels]
-        self._shares = shares_of(dynamics.lags_s)
-        held = effects(self._curves, sticks)
         self._lags = settled_lags(rates_body_radps, held)
         self._past = deque([held] * (LONGEST_DELAY_STEPS + 1), LONGEST_DELAY_STEPS + 1)
 
     def step(
         self, state: State, rotation: Rotation, wind_ned_mps: Vector, sticks: Sticks
-    ) -> tuple[tuple[float, ...], Accelerations]:
-        """The regression's inputs at this state, and what it expects of the next 20 ms."""
+    ) -> tuple[float, ...]:
+        """The regression's inputs at this state."""
         past, (a, b, c, d) = self._past, self._delay_steps
         past.appendleft(effects(self._curves, sticks))
         felt = past[a][0], past[b][1], past[c][2], past[d][3]
         inputs = inputs_of(state, rotation, wind_ned_mps, self._lags, felt)
         self._lags = next_lags(self._lags, self._shares, state.rates_body_radps, felt)
-        return inputs, accelerations_of(self._models, inputs)
+        return inputs
