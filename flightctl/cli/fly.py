@@ -7,6 +7,7 @@ from flightctl.cli.aboard import line_of, series_of, signer_of
 from flightctl.cli.screen import Screen
 from flightctl.cli.terminal import note, stop_signals, unattended
 from flightctl.control.policy import read_policy
+from flightctl.errors import InputError
 from flightctl.host import realtime
 from flightctl.host.ground import Ground
 from flightctl.host.scribe import Scribe
@@ -25,11 +26,8 @@ def fly(arguments: Namespace) -> bool:
     with contextlib.ExitStack() as stack:
         enter = stack.enter_context
         enter(stop_signals(lambda: setattr(board, "stopping", True)))
-        line, ground = enter(line_of(arguments, setup.settings)), None
-        if arguments.forward:
-            signer = signer_of(arguments, LinkId.GROUND)
-            name, system = f"udpout:{arguments.forward}", setup.settings.autopilot_system
-            ground = Ground(enter(Line(name, system, signer)))
+        line = enter(line_of(arguments, setup.settings))
+        ground = Ground(enter(_forwarded(arguments, setup))) if arguments.forward else None
         scribe = Scribe(setup, series, board)
         enter(unattended())
         pid, tether = start_loop(setup, line, board)
@@ -45,6 +43,14 @@ def fly(arguments: Namespace) -> bool:
         if cause:
             screen.tell(f"{scribe.path} is incomplete: {cause}.")
     return ended_well and not cause
+
+
+def _forwarded(arguments: Namespace, setup: Setup) -> Line:
+    signer = signer_of(arguments, LinkId.GROUND)
+    try:
+        return Line(f"udpout:{arguments.forward}", setup.settings.autopilot_system, signer)
+    except InputError as error:  # A port's remedy names a scheme, and this option takes none.
+        raise InputError("--forward", error.cause, "Write it as 14550 or HOST:14550") from None
 
 
 def _setup(arguments: Namespace) -> Setup:
