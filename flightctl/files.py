@@ -1,5 +1,6 @@
 """Reading users' files within a size limit, and writing ours whole or not at all."""
 
+import codecs
 import os
 import stat
 from pathlib import Path
@@ -39,7 +40,7 @@ def read_bytes(path: Path, kind: str, limit_mib: int) -> bytes:
 
 def read_stored(path: Path, shape: type[Document], kind: str, version: int, maker: str) -> Document:
     """Read and validate a `kind` of file, which the command `maker` writes."""
-    data = read_bytes(path, f"{kind} file", limit_mib=256)
+    data = read_bytes(path, f"{kind} file", limit_mib=256).removeprefix(codecs.BOM_UTF8)
     remedy = f"Make one with `flightctl {maker}`"
     try:
         header = msgspec.json.decode(data, type=Stored)
@@ -71,6 +72,14 @@ def check_output(path: Path, *others: Path | None) -> None:
         raise InputError(path, "a flight log is never overwritten", remedy)
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(path, "its folder is missing or read-only", remedy)
+
+
+def check_suffix(path: Path, *suffixes: str) -> str:
+    """An output's suffix, in lower case. Any other may be a slip that costs a file."""
+    if (suffix := path.suffix.lower()) not in suffixes:
+        remedy = "Name it " + " or ".join(f"FILE{one}" for one in suffixes)
+        raise InputError(path, "its suffix names no format that this is written in", remedy)
+    return suffix
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from flightctl.cli.terminal import emit, progress
 from flightctl.errors import InputError
-from flightctl.files import check_output, write_atomically, write_stored
+from flightctl.files import check_output, check_suffix, write_atomically, write_stored
 from flightctl.page import listing, page
 from hil.bicycle import drawing, trials
 from hil.bicycle.files import read_agent, read_ride
@@ -224,8 +224,7 @@ def _ride_lines(facts: Mapping[str, Any]) -> list[str]:
 
 def _page_path(arguments: Namespace, *inputs: Path, output: Path | None = None) -> Path:
     path = arguments.page or Path(f"bicycle-{arguments.name}.html")
-    if path.suffix.lower() != ".html":
-        raise InputError(path, "this is not the name of a page", "End it in .html")
+    check_suffix(path, ".html")
     check_output(path, output, *inputs)
     if output:
         check_output(output)

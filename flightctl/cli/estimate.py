@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections import Counter
 
 from flightctl.cli.terminal import emit
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.columns import COLUMNS
 from flightctl.navigation.aiding import CHANNELS
 from flightctl.navigation.offline import Estimated, estimate_log
@@ -18,6 +18,7 @@ SPARSE_HZ = 10
 
 def estimate(arguments: Namespace) -> bool:
     check_output(arguments.output, arguments.log, arguments.config)
+    check_suffix(arguments.output, ".csv")
     settings = read_settings(arguments.config)
     estimated = estimate_log(arguments.log, settings, arguments.smooth)
     _, time_s, values = estimated.states

@@ -1,10 +1,12 @@
 """export."""
 
 from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
 
 from flightctl.cli.terminal import emit
 from flightctl.errors import InputError
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.csv_export import flight_csv, flight_table, message_csv
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log
@@ -14,10 +16,7 @@ from flightctl.settings import read_settings
 
 def export(arguments: Namespace) -> bool:
     output, name = arguments.output, arguments.message
-    kind = output.suffix.lower()
-    if kind not in (".csv", ".mcap") or (name and kind != ".csv"):
-        remedy = "Name it FILE.csv" + ("" if name else " or FILE.mcap")
-        raise InputError(output, "its suffix names no format that this can be exported in", remedy)
+    kind = check_suffix(output, ".csv") if name else check_suffix(output, ".csv", ".mcap")
     check_output(output, arguments.log, arguments.config)
     settings = read_settings(arguments.config)
     overview = overview_of(log := read_log(arguments.log, settings), settings)
@@ -26,10 +25,7 @@ def export(arguments: Namespace) -> bool:
 
         data, rows, unit = mcap_of(overview), sum(log.counts.values()), "messages"
     elif name:
-        found = next((one for one in log if name in (one, one.lower(), one.upper())), None)
-        if not found:
-            remedy = f"Choose one of {', '.join(sorted(log))}"
-            raise InputError(arguments.log, f"it holds no message {name}", remedy)
+        found = _message_named(name, log, arguments.log)
         data, rows, unit = b"".join(message_csv(log[found])), log.counts[found], "rows"
     else:
         table = flight_table(overview)
@@ -44,3 +40,17 @@ def export(arguments: Namespace) -> bool:
         f"Wrote {rows:,} {unit} to {output}",
     )
     return True
+
+
+def _message_named(name: str, names: Iterable[str], path: Path) -> str:
+    """In any letter case, and without its sender if it has only one."""
+    wanted, held = name.lower(), sorted(names)
+    if name in held:
+        return name
+    alike = [one for one in held if one.lower() == wanted] or [
+        one for one in held if one.lower().partition("@")[0] == wanted
+    ]
+    if len(alike) == 1:
+        return alike[0]
+    cause = f"several of its messages are {name}" if alike else f"it holds no message {name}"
+    raise InputError(path, cause, f"Choose one of {', '.join(alike or held)}")

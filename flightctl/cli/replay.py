@@ -8,7 +8,7 @@ import msgspec
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.link.ports import open_port
 from flightctl.logs.comparison import compared
 from flightctl.logs.csv_export import flight_csv
@@ -49,8 +49,7 @@ def replay(arguments: Namespace) -> bool:
         if wrong:
             raise InputError(option, cause, remedy)
     if output := arguments.output:
-        if output.suffix.lower() not in (".html", ".csv"):
-            raise InputError(output, "its suffix names no format", "Name it FILE.html or FILE.csv")
+        check_suffix(output, ".html", ".csv")
         check_output(output, arguments.log, arguments.policy, arguments.model, arguments.config)
     settings = read_settings(arguments.config)
     log = read_log(arguments.log, settings)

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from flightctl.cli.terminal import emit
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log
 from flightctl.logs.suitability import listed
@@ -16,6 +16,7 @@ from flightctl.settings import read_settings
 def report(arguments: Namespace) -> bool:
     paths = [*filter(None, (arguments.log, arguments.other))]
     check_output(arguments.output, *paths, arguments.model, arguments.config)
+    check_suffix(arguments.output, ".html")
     settings, model = (
         read_settings(arguments.config),
         arguments.model and read_model(arguments.model),

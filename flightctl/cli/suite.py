@@ -17,7 +17,7 @@ from flightctl.cli.cluster import cluster_of
 from flightctl.cli.terminal import emit, note, progress
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically
 
 if TYPE_CHECKING:
     from hil.bench.runner import Bench, Case, Map
@@ -38,6 +38,7 @@ def run(arguments: Namespace) -> bool:
     scenarios = _scenarios(arguments, bool(hangar or policy or clock.port))
     if arguments.junit:
         check_output(arguments.junit, arguments.model, arguments.policy, *map(Path, scenarios))
+        check_suffix(arguments.junit, ".xml")
     logs = arguments.logs or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
     # A remote `fly` keeps its own, and a cluster's workers may not share our folders.
     remote = clock.port or (arguments.cluster and not arguments.logs)

@@ -34,6 +34,11 @@ def test_a_damaged_policy_is_refused(policy_file, tmp_path, damage, cause):
         read_policy(tmp_path / "bad.json")
 
 
+def test_a_policy_as_notepad_saves_it(policy, policy_file, tmp_path):
+    (path := tmp_path / "policy.json").write_text(policy_file.read_text(), "utf-8-sig")
+    assert read_policy(path) == policy
+
+
 def test_settings_as_windows_saves_them(tmp_path):
     path = tmp_path / "aircraft.toml"
     path.write_bytes(

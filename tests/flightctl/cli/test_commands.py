@@ -44,6 +44,12 @@ def test_learn_is_identify_then_train_and_a_seed_repeats(
         ("fly absent --policy {policy} --maneuver nose-in-circle --speed 9", "proved for"),
         ("hil serve --port {busy}", "busy"),
         ("hil run absent", "no such scenario"),
+        ("hil run line --junit policy.json", "Name it FILE.xml"),
+        ("report {log} -o policy.json", "Name it FILE.html"),
+        ("estimate {log} -o flight.tlog.1", "Name it FILE.csv"),
+        ("export {log} -o out.mcap --message ATTITUDE", "Name it FILE.csv."),
+        ("export {log} -o out.csv --message absent", "holds no message"),
+        ("fly udpout:127.0.0.1:9 --policy {policy} --forward 99999", "as 14550 or HOST:14550"),
     ],
 )
 def test_bad_input_gets_one_message(

@@ -58,6 +58,12 @@ def test_a_text_stays_a_text_in_a_spreadsheet(tmp_path, capsys):
         assert [row["text"] for row in csv.DictReader(file)] == ['\'=cmd|"a",b']
 
 
+@pytest.mark.parametrize("name", ["Attitude", "rc_channels_override"])
+def test_a_message_is_found_in_any_case_and_without_its_sender(tmp_path, capsys, name):
+    path = exported(capsys, tmp_path, saved(tmp_path).read_bytes(), "a.csv", "--message", name)
+    assert {"Attitude": "rollspeed"}.get(name, "chan1_raw") in path.read_text().splitlines()[0]
+
+
 def test_mcap_holds_every_message_in_order_and_a_pose_for_foxglove(tmp_path, capsys):
     path = exported(capsys, tmp_path, saved(tmp_path).read_bytes(), "a.mcap")
     log = flightctl.open_log(tmp_path / "log")
