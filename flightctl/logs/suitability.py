@@ -11,7 +11,7 @@ from flightctl.link.ardupilot import STICK_MODES
 from flightctl.logs.streams import Objection, Phase, Series, Streams
 from flightctl.state import SLOWEST_LOG_HZ
 
-GIVE_A_LOG = "Give the .tlog, .bin, .log, .ulg or .csv of a piloted flight"
+GIVE_A_LOG = "Give the .tlog, .bin, .log, .ulg or .csv of a flight"
 BY_STICKS = [mode.name for mode in STICK_MODES]
 
 
