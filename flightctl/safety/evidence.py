@@ -15,10 +15,11 @@ from flightctl.state import RATE_HZ
 WEAKEST, STRONGEST = 0.42, 2.0  # Of the model's gain. Policies are qualified from 0.7 to 1.3.
 MODEL_ERROR = 0.17  # Of the answer that is expected.
 WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
-SUSPECT, PROBE_EVIDENCE = 2.0, 25.0
+SUSPECT, PROBE_EVIDENCE = 1.5, 25.0
 LEAST_PROBE, MOST_PROBE = 0.025, 0.15  # Of a full one. Less would be lost in rounding the pulse.
+ANSWER_STEPS, HUNCH = 8, 8.0  # When a probe begins to show, and what counts from before.
 ODD = 2.4  # Surprises of this much more power than usual are suspect too.
-SETTLING_STEPS = 12  # Of the filters at the start, and of a probe before it is believed.
+SETTLING_STEPS = 10  # Of the filters at the start, and of a probe before it is believed.
 USUAL_SHARE, FIT_SHARE, LATELY_SHARE = 0.004, 0.05, 0.25  # 5 s, 0.4 s and 80 ms.
 BUSY = 0.25
 PROBE_ERROR = 0.3  # Of its power. A dead stick misses all of it.
@@ -113,6 +114,9 @@ class Evidence:
         ordinary = ODD * noise.usual + PROBE_ERROR * probing + 1e-12
         suspicion = max(evidence / SUSPECT, noise.if_healthy / ordinary)
         self._suspect_steps = (self._suspect_steps + 1) * (suspicion > 1)
+        if self._suspect_steps == ANSWER_STEPS:  # Until now a sharp gust could pass for a fault.
+            for timing in self._timings:
+                timing.weak, timing.strong = min(timing.weak, HUNCH), min(timing.strong, HUNCH)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
         self.doubt = max(probed, abs(self._sudden) / self._gross)
         full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
