@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import stat
 from pathlib import Path
 from typing import TypeVar
@@ -72,6 +73,15 @@ def check_output(path: Path, *others: Path | None) -> None:
         raise InputError(path, "a flight log is never overwritten", remedy)
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise InputError(path, "its folder is missing or read-only", remedy)
+
+
+def check_kind(path: Path | None, kind: str) -> None:
+    """A file of ours may replace one of its own kind, but a model must not replace a policy."""
+    if path and path.is_file() and os.access(path, os.R_OK):
+        with path.open("rb") as file:
+            found = re.search(rb'"format": *"flightctl ([a-z ]+)"', file.read(100))
+        if found and (other := found[1].decode()) != kind:
+            raise InputError(path, f"the {kind} would replace a {other}", "Choose another file")
 
 
 def check_suffix(path: Path, *suffixes: str) -> str:

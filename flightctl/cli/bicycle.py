@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from flightctl.cli.terminal import emit, progress
 from flightctl.errors import InputError
-from flightctl.files import check_output, check_suffix, write_atomically, write_stored
+from flightctl.files import check_kind, check_output, check_suffix, write_atomically, write_stored
 from flightctl.page import listing, page
 from hil.bicycle import drawing, trials
 from hil.bicycle.files import read_agent, read_ride
@@ -137,6 +137,7 @@ def play(arguments: Namespace) -> bool:
         raise InputError("--checkpoints", "only an agent has them", "Name an agent's file")
     if arguments.record:
         check_output(arguments.record)
+        check_kind(arguments.record, "bicycle ride")
     yours = Course(arguments.task or ("goto" if arguments.goal else "balance"))
     course = _course(arguments, agent.course if agent else yours)
     os.environ["PYGAME_HIDE_SUPPORT_PROMPT"] = "1"  # It would go to standard output.
@@ -228,6 +229,7 @@ def _page_path(arguments: Namespace, *inputs: Path, output: Path | None = None) 
     check_output(path, output, *inputs)
     if output:
         check_output(output)
+        check_kind(output, "bicycle agent")
     return path
 
 

@@ -9,7 +9,7 @@ import msgspec
 from flightctl.cli.cluster import cluster_of
 from flightctl.cli.terminal import emit, note, progress, stop_signals
 from flightctl.control.policy import Policy, read_policy
-from flightctl.files import check_output, write_atomically, write_stored
+from flightctl.files import check_kind, check_output, write_atomically, write_stored
 from flightctl.logs.flight import Flight
 from flightctl.logs.read import read_flight
 from flightctl.model.file import Model, read_model
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 def identify(arguments: Namespace) -> bool:
     output = arguments.output
     report = arguments.report or output.parent / f"{output.stem}.report.html"
+    check_kind(output, "model")
     identified = _identified(arguments, output, report)
     from hil.validate import words
 
@@ -42,10 +43,13 @@ def identify(arguments: Namespace) -> bool:
 
 def train(arguments: Namespace) -> bool:
     check_output(arguments.output, arguments.model)
+    check_kind(arguments.output, "policy")
     return _train_and_write(arguments, read_model(arguments.model), _start(arguments))
 
 
 def learn(arguments: Namespace) -> bool:
+    check_kind(arguments.output, "policy")
+    check_kind(arguments.model, "model")
     start = _start(arguments)
     identified = _identified(arguments, arguments.output, arguments.model, arguments.report)
     if arguments.model:

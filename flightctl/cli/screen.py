@@ -93,7 +93,7 @@ class Screen(Printer):
     def _open_view(self) -> None:
         from flightctl.cli.view import View
 
-        self._view = View(self._setup)
+        self._view = View(self._setup, self._arguments.maneuver)
 
     def _draw(self, report: Report) -> None:
         if self._view and report.status:

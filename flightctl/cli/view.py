@@ -17,7 +17,8 @@ STYLES = {"ready": "green", "engaged": "cyan", "shadowing": "blue", "handing bac
 class View:
     """It stays below what is printed meanwhile."""
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, given: str) -> None:
+        self._names = {"given": given}
         offered = "hover", *setup.figures, "given"
         self._menu = "   ".join(f"{key} {name}" for key, name in enumerate(MENU) if name in offered)
         self._rows: list[tuple[str, str, str]] = []
@@ -37,14 +38,14 @@ class View:
         self._live.update(table, refresh=True)
 
     def _rows_of(self, status: Status) -> list[tuple[str, str, str]]:
-        following = f", then {status.next_maneuver}" if status.next_maneuver else ""
+        chosen = filter(None, (status.maneuver, status.next_maneuver))
         height, error = _metres(status.height_m, 1), _metres(status.error_m, 2)
         rows = [
             ("flightctl", status.phase.upper(), f"bold {STYLES.get(status.phase, 'red')}"),
             ("aircraft", f"{status.mode}   height {height}   error {error}", ""),
             ("sticks", "  ".join(map(str, status.sticks_us)) or "unknown", ""),
             ("state", f"{status.rate_hz:.0f} Hz, {1000 * status.lag_s:.0f} ms late", ""),
-            ("manoeuvre", status.maneuver + following, ""),
+            ("manoeuvre", ", then ".join(self._names.get(name, name) for name in chosen), ""),
             ("keys", self._menu, "dim"),
         ]
         if status.error_m is None:  # In flight the checklist has passed, and is only in the way.

@@ -17,6 +17,7 @@ ECHO_STEPS = 20  # An echo that is older than this is no answer.
 LEAST_SPARE_STEPS = 4  # Training and qualification together allow for as much.
 BRAKING_MPS2, BRAKING_S = 2.0, 10.0
 SWING_RAD, SWING_S, MOST_SWINGS = 0.15, 1.5, 3
+GROWTH = 1.3  # A swing that is this much wider than those before it counts twice.
 MOVING = 0.2  # In m/s or rad/s.
 
 
@@ -51,6 +52,7 @@ class Swing:
 
     def __init__(self, tilt_rad: float) -> None:
         self._mean_rad, self._side, self._turned_s, self._count = tilt_rad, 0.0, -math.inf, 0
+        self._widest_rad = self._earlier_rad = 0.0
 
     def is_lasting(self, tilt_rad: float, now_s: float) -> bool:
         away_rad = tilt_rad - self._mean_rad
@@ -58,7 +60,11 @@ class Swing:
         if abs(away_rad) > SWING_RAD and away_rad * self._side <= 0:
             self._count = 1 + self._count * (now_s - self._turned_s < SWING_S)
             self._side, self._turned_s = away_rad, now_s
-        return self._count > MOST_SWINGS
+            self._earlier_rad = self._widest_rad = self._widest_rad * (self._count > 1)
+        if now_s - self._turned_s < SWING_S:
+            self._widest_rad = max(self._widest_rad, abs(away_rad))
+        growing = self._widest_rad > GROWTH * self._earlier_rad
+        return self._count + growing > MOST_SWINGS
 
 
 class Conduct:

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from flightctl.cli.main import main
@@ -33,6 +35,8 @@ def test_learn_is_identify_then_train_and_a_seed_repeats(
         ("learn {log} -o {log}", "would replace"),
         ("learn {log} -o empty.tlog", "never overwritten"),
         ("learn {log} -o absent/out.json", "folder is missing"),
+        ("identify {log} -o {policy}", "would replace a policy"),
+        ("bicycle balance -o {policy}", "would replace a policy"),
         ("train {policy} -o out.json", "not a model"),
         ("train {log} -o out.json", "not a flightctl model"),
         ("fly absent --policy {policy}", "no such port"),
@@ -53,10 +57,19 @@ def test_learn_is_identify_then_train_and_a_seed_repeats(
     ],
 )
 def test_bad_input_gets_one_message(
-    command, cause, log_file, model_file, policy_file, tmp_path, monkeypatch, capsys
+    command,
+    cause,
+    log_file,
+    model_file,
+    policy_file,
+    tmp_path,
+    tmp_path_factory,
+    monkeypatch,
+    capsys,
 ):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "empty.tlog").touch()
+    policy_file = shutil.copy(policy_file, tmp_path_factory.mktemp("kept"))
     with pseudo_terminal() as (_, busy), open_port(busy):
         names = {"log": log_file, "model": model_file, "policy": policy_file, "busy": busy}
         assert main([word.format(**names) for word in command.split()]) == 2
