@@ -17,6 +17,7 @@ MODEL_ERROR = 0.17  # Of the answer that is expected.
 WAVE = tuple(math.sin(math.tau * i / 18) for i in range(18))  # Between the gusts and vibration.
 SUSPECT, PROBE_EVIDENCE = 1.5, 25.0
 LEAST_PROBE, MOST_PROBE = 0.025, 0.15  # Of a full one. Less would be lost in rounding the pulse.
+STRONG_PROBE = 0.4  # Of a full one.
 ANSWER_STEPS, HUNCH = 8, 8.0  # When a probe begins to show, and what counts from before.
 ODD = 2.4  # Surprises of this much more power than usual are suspect too.
 SETTLING_STEPS = 10  # Of the filters at the start, and of a probe before it is believed.
@@ -113,15 +114,18 @@ class Evidence:
         probing = min(noise.effort, RESONANCE * self._size**2 * self._wave_power)
         ordinary = ODD * noise.usual + PROBE_ERROR * probing + 1e-12
         suspicion = max(evidence / SUSPECT, noise.if_healthy / ordinary)
-        self._suspect_steps = (self._suspect_steps + 1) * (suspicion > 1)
+        full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
+        full = LEAST_PROBE if full < LEAST_PROBE else MOST_PROBE if full > MOST_PROBE else full
+        strongly = suspicion > 1 or self._size > STRONG_PROBE * full
+        self._suspect_steps = (self._suspect_steps + 1) * strongly
         if self._suspect_steps == ANSWER_STEPS:  # Until now a sharp gust could pass for a fault.
             for timing in self._timings:
                 timing.weak, timing.strong = min(timing.weak, HUNCH), min(timing.strong, HUNCH)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
         self.doubt = max(probed, abs(self._sudden) / self._gross)
-        full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
-        full = LEAST_PROBE if full < LEAST_PROBE else MOST_PROBE if full > MOST_PROBE else full
-        wanted = full * min(self._scrutiny.idle_probe + suspicion**4, 1.0)
+        # Noise that happens to keep step with the probe is outgrown.
+        share = min(self._scrutiny.idle_probe + suspicion**4, 1.0 + evidence / HUNCH)
+        wanted = min(full * share, MOST_PROBE)
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 

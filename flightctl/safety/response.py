@@ -17,7 +17,7 @@ from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
 from flightctl.state import CONTROLS, State, Sticks
 
 # For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
-CYCLIC = Scrutiny(certain=27.0, gross=1.2, idle_probe=0.2)
+CYCLIC = Scrutiny(certain=36.0, gross=1.2, idle_probe=0.2)
 WATCHED = (
     (OUTPUTS.index("p_radps2"), CYCLIC),
     (OUTPUTS.index("q_radps2"), CYCLIC),
