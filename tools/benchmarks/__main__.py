@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tools.benchmarks.rows import ROOT
 
-PARTS = "simulator", "loop", "commands", "logs"
+PARTS = "simulator", "loop", "commands", "logs", "cluster"
 
 
 def main() -> None:
@@ -24,4 +24,5 @@ def main() -> None:
             print(row, flush=True)
 
 
-main()
+if __name__ == "__main__":
+    main()
