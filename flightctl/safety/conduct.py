@@ -18,6 +18,7 @@ LEAST_SPARE_STEPS = 4  # Training and qualification together allow for as much.
 BRAKING_MPS2, BRAKING_S = 2.0, 10.0
 SWING_RAD, SWING_S, MOST_SWINGS = 0.15, 1.5, 3
 GROWTH = 1.3  # A swing that is this much wider than those before it counts twice.
+VIOLENT_RAD = 0.35  # So does the second in a row that is this wide.
 MOVING = 0.2  # In m/s or rad/s.
 
 
@@ -64,7 +65,8 @@ class Swing:
         if now_s - self._turned_s < SWING_S:
             self._widest_rad = max(self._widest_rad, abs(away_rad))
         growing = self._widest_rad > GROWTH * self._earlier_rad
-        return self._count + growing > MOST_SWINGS
+        violent = min(self._earlier_rad, away_rad * math.copysign(1, self._side)) > VIOLENT_RAD
+        return self._count + (growing or violent) > MOST_SWINGS
 
 
 class Conduct:
