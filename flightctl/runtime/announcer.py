@@ -36,8 +36,6 @@ class Announcer:
                 new = now_s - self._stood_s.get(event, now_s - 2 * AGAIN_S) > AGAIN_S
                 out.events += [event] * (new and event not in out.events)
                 self._stood_s[event] = now_s
-        if not out.events and not (warm and standing):
-            return
         refused = Event.REFUSED in out.events
         if warm or refused or Event.READY in out.events:
             for name, passed, finding in checklist:

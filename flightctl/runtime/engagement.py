@@ -72,9 +72,10 @@ class Engagement:
 
     def review(self, states: StateStream, now_s: float, out: Output) -> None:
         if out.pulses_us and states.state:
-            peer, stamps_ms = self._peer, range(states.stamp_ms, -(2**31), -STEP_MS)
+            peer, until_ms = self._peer, states.stamp_ms
             # By their stamps, as in learning: the newest sticks may not have arrived yet.
-            earlier = reversed(stamps_ms[1 : 1 + states.steps * (peer.mode == self._mode)])
+            steps = states.steps if peer.mode == self._mode else 0
+            earlier = range(until_ms - steps * STEP_MS, until_ms, STEP_MS)
             try:
                 since = [_sticks(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
                 self.flight.review(states.state, since, now_s, out)
