@@ -79,6 +79,10 @@ class Receiver:
     def step(self, radio_us: Sequence[int] | None) -> int | None:
         """None is a silent receiver. Returns the mode switch's position, if it has just moved."""
         self._step = step = self._step + 1
+        # ArduPilot reads it between two reports: after this step's override has been taken or
+        # dropped, and before the channels are renewed.
+        if self._enabling is not None and step % SWITCH_STEPS == 0:
+            self._read_enabler(self.channels_us[self._enabling])
         oldest = step - self._life_steps
         self.overrides = {i: held for i, held in self.overrides.items() if held[1] >= oldest}
         if radio_us or self._fresh:  # Otherwise the channels stay as they were, ours or not.
@@ -87,8 +91,6 @@ class Receiver:
             for i, (pulse_us, _) in self.overrides.items():
                 self.channels_us[i] = pulse_us
         self.failsafe = step - self._input_step >= self._timeout_steps
-        if self._enabling is not None and step % SWITCH_STEPS == 0:
-            self._read_enabler(self.channels_us[self._enabling])
         if self._mode_channel not in range(CHANNELS):
             return None
         switch, at_boot = self._mode_switch, self._mode_switch.position is None

@@ -152,15 +152,17 @@ def test_only_the_ground_stations_system_is_obeyed(line):
         assert line.tick(override(*OURS_US), system)[:4] == line.tick()[:4] == PILOT_US
 
 
-@pytest.mark.parametrize("phase", range(5))
-def test_the_switch_takes_the_sticks_and_gives_them(line, phase):
-    ours = override(*OURS_US)
-    assert line.wait(1 + phase, ours)[:4] == OURS_US
-    line.switch_us = 1000
-    assert 12 <= line.ticks_until(PILOT_US, ours) <= 16
-    assert line.wait(20 + phase, ours)[:4] == PILOT_US
-    line.switch_us = 2000
-    assert 12 <= line.ticks_until(OURS_US, ours) <= 17
+def test_the_switch_takes_the_sticks_and_gives_them(line):
+    """It is read at every fifth tick, so it is moved at each of the five."""
+    ours, taken, given = override(*OURS_US), set(), set()
+    for phase in range(6):  # The first move comes at any of them.
+        line.wait(5 + phase, ours)
+        line.switch_us = 1000
+        taken.add(line.ticks_until(PILOT_US, ours))
+        assert line.wait(20 + phase, ours)[:4] == PILOT_US
+        line.switch_us = 2000
+        given.add(line.ticks_until(OURS_US, ours))
+    assert (taken, given) == ({*range(12, 17)}, {*range(13, 18)})
 
 
 def test_the_middle_of_the_switch_changes_nothing(line):
