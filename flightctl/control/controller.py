@@ -3,44 +3,64 @@
 import math
 
 from flightctl.control.guidance import (
+    Guidance,
     Progress,
     Track,
     next_progress,
     project,
+    row_at,
     setpoint_of,
     start_of,
 )
-from flightctl.control.network import act, fresh_memory, integral_limits, sticks_to_send
+from flightctl.control.network import (
+    Airframe,
+    Memory,
+    Network,
+    act,
+    fresh_memory,
+    integral_limits,
+    sticks_to_send,
+)
 from flightctl.control.policy import Policy, airframe_of
-from flightctl.control.setpoint import Heading, heading_of, to_level
-from flightctl.maths import rotation_of
+from flightctl.control.setpoint import Heading, Setpoint, heading_of, to_level
+from flightctl.flatten import flatten
+from flightctl.maths import Vector, rotation_of
 from flightctl.model.curve import effects
 from flightctl.state import State, Sticks, as_sticks
 
 NO_NUDGE = (0.0, 0.0, 0.0, 0.0)
 
 
+class Law:
+    """A policy, made ready on the ground for any number of engagements."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.network, self.airframe = policy.network, airframe_of(policy.dynamics)
+        self.integral_limits = integral_limits(self.network)
+        self.steer = flatten(_steer, self.network, self.airframe)
+        self.guide = flatten(_guide, self.network.guidance)
+
+
 class Controller:
     """States are in the path's own axes."""
 
-    def __init__(self, policy: Policy, track: Track, state: State, pilot: Sticks | None) -> None:
+    def __init__(self, law: Law, track: Track, state: State, pilot: Sticks | None) -> None:
         """The first command will equal the `pilot`'s sticks or, without them, the trim."""
-        self._network, self._airframe = policy.network, airframe_of(policy.dynamics)
-        self._limits = integral_limits(self._network)
-        self.progress = start_of(track)
+        self._law, self.progress = law, start_of(track)
         self.retrack(track)
+        self.nearest_m = self.setpoint.position_ned_m  # On the path.
         self._memory = fresh_memory(state, self.setpoint)
         rotation = rotation_of(state.attitude)
-        own, _ = act(self._network, self._airframe, self._memory, state, rotation, self.setpoint)
-        start = effects(self._airframe.curves, pilot) if pilot else self._airframe.trim
+        own, _ = act(law.network, law.airframe, self._memory, state, rotation, self.setpoint)
+        start = effects(law.airframe.curves, pilot) if pilot else law.airframe.trim
         handover = as_sticks([theirs - ours for theirs, ours in zip(start, own, strict=True)])
         self._memory = self._memory._replace(handover=handover)
 
     @property
     def wound_up(self) -> bool:
         """Whether an integrator has nothing more to give, though its stick may have."""
-        (north, east, down), (level, most_down, most_turn) = self._memory.integral_ned, self._limits
-        turn = self._memory.heading_integral
+        (north, east, down), turn = self._memory.integral_ned, self._memory.heading_integral
+        level, most_down, most_turn = self._law.integral_limits
         return level in (abs(north), abs(east)) or abs(down) == most_down or abs(turn) == most_turn
 
     def skip(self, steps: int) -> None:
@@ -53,7 +73,7 @@ class Controller:
     def retrack(self, track: Track) -> None:
         """Go on from the same point of a path that was laid out anew."""
         self._track = track
-        self.setpoint = setpoint_of(track, self._network.guidance, self.progress)
+        self.setpoint = setpoint_of(track, self._law.network.guidance, self.progress)
 
     def begin(self, track: Track, axes: Heading) -> None:
         """Start on another path, whose axes lie so in the last one's."""
@@ -71,18 +91,35 @@ class Controller:
 
     def command(self, state: State, nudge: Sticks = NO_NUDGE) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""
-        rotation, airframe = rotation_of(state.attitude), self._airframe
-        (a, b, c, d), self._memory = act(
-            self._network, airframe, self._memory, state, rotation, self.setpoint
-        )
-        wanted = a + nudge[0], b + nudge[1], c + nudge[2], d + nudge[3]
-        return sticks_to_send(airframe, wanted) if math.isfinite(a + b + c + d) else None
+        sticks, total, self._memory = self._law.steer(self._memory, state, self.setpoint, nudge)
+        return sticks if math.isfinite(total) else None
 
     def advance(self, state: State) -> None:
         """Move the setpoint on, for the next command."""
-        track, guidance, progress = self._track, self._network.guidance, self.progress
+        track, progress = self._track, self.progress
         if progress.clock < track.last:
-            heading = heading_of(rotation_of(state.attitude))
-            projection, offsets = project(track, progress, state.position_ned_m, heading)
-            self.progress = next_progress(track, guidance, progress, projection, offsets)
-            self.setpoint = setpoint_of(track, guidance, self.progress)
+            self.progress, self.setpoint, self.nearest_m = self._law.guide(track, progress, state)
+
+
+def _steer(
+    network: Network,
+    airframe: Airframe,
+    memory: Memory,
+    state: State,
+    setpoint: Setpoint,
+    nudge: Sticks,
+) -> tuple[Sticks, float, Memory]:
+    """Also the sum of the sticks before their limits, which might hide an infinity."""
+    rotation = rotation_of(state.attitude)
+    (a, b, c, d), memory = act(network, airframe, memory, state, rotation, setpoint)
+    wanted = a + nudge[0], b + nudge[1], c + nudge[2], d + nudge[3]
+    return sticks_to_send(airframe, wanted), a + b + c + d, memory
+
+
+def _guide(
+    guidance: Guidance, track: Track, progress: Progress, state: State
+) -> tuple[Progress, Setpoint, Vector]:
+    heading = heading_of(rotation_of(state.attitude))
+    projection, offsets = project(track, progress, state.position_ned_m, heading)
+    progress = next_progress(track, guidance, progress, projection, offsets)
+    return progress, setpoint_of(track, guidance, progress), row_at(track, projection).position_m

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
+from operator import itemgetter
+from struct import Struct
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.link.framer import Packed
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message, command, request_stream
 from flightctl.state import RATE_HZ
 
@@ -15,10 +18,10 @@ STREAMS = (
 )
 
 CENTRE_US, UNIT_US = 1500, 500
-VALID_US = range(800, 2201)
+SHORTEST_US, LONGEST_US = 800, 2200
+VALID_US = range(SHORTEST_US, LONGEST_US + 1)
 # The autopilot's own thresholds, so that both sides agree on where the switch is.
 SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
-LOW_US = range(VALID_US.start, SWITCH_LOW_US)
 # On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
 RELEASE_US, LEAVE_US = 0, 65535
 CALIBRATION = ("MIN", "TRIM", "MAX", "DZ", "REVERSED")
@@ -66,12 +69,19 @@ def is_flying(armed: bool, status: int) -> bool:
     return armed and status != mavlink.MAV_STATE_STANDBY
 
 
-def override(system: int, channels: Sequence[int], pulses_us: Sequence[int]) -> Message:
-    """Drive these channels and leave every other one alone."""
-    values = [LEAVE_US] * 8
-    for channel, pulse in zip(channels, pulses_us, strict=True):
-        values[channel - 1] = pulse
-    return mavlink.MAVLink_rc_channels_override_message(system, AUTOPILOT_COMPONENT, *values)
+class Overrides:
+    """Drives these channels, and leaves every other one alone."""
+
+    LAYOUT = Struct("<8HBB")  # Channels 1 to 8 and the target. The zeros that follow are not sent.
+
+    def __init__(self, system: int, channels: Sequence[int]) -> None:
+        places = [channels.index(one) if one in channels else -3 for one in range(1, 9)]
+        self._spread = itemgetter(*places, -2, -1)
+        self._others = LEAVE_US, system, AUTOPILOT_COMPONENT
+
+    def of(self, pulses_us: tuple[int, ...]) -> Packed:
+        payload = self.LAYOUT.pack(*self._spread(pulses_us + self._others))
+        return mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE, payload
 
 
 def request_streams(system: int) -> list[Message]:

@@ -4,17 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from types import MappingProxyType
+from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import ardupilot, ardupilot_checks
+from flightctl.link.ardupilot import LONGEST_US, SHORTEST_US, SWITCH_LOW_US
 from flightctl.link.checks import Check
-from flightctl.link.framer import Frame
+from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import Message
 from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
 from flightctl.link.states import elapsed_ms
 from flightctl.settings import Settings
-from flightctl.state import state_of
+from flightctl.state import State, attitude_of
 
 # Stamps are send times, so the two halves of a state may differ. Half a period and some jitter.
 PAIRING_MS = 12
@@ -41,9 +43,14 @@ class ArduPilotPeer(Peer):
 
     def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:
         super().__init__(settings, calibration)
-        self._readers |= dict.fromkeys(self.state_streams, self._read_half)
-        self._readers[mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT] = self._read_estimator
-        self._halves: dict[int, tuple[float, ...]] = {}
+        self._readers |= {
+            mavlink.MAVLINK_MSG_ID_ATTITUDE: self._read_attitude,
+            mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED: self._read_position,
+            mavlink.MAVLINK_MSG_ID_EKF_STATUS_REPORT: self._read_estimator,
+        }
+        self._attitude: tuple[Any, ...] = ()  # The fields of each half of the next state.
+        self._position: tuple[Any, ...] = ()
+        self._overrides = ardupilot.Overrides(self._system, settings.channels.sticks)
         self._sticks_of = itemgetter(*(channel - 1 for channel in settings.channels.sticks))
         self._interlock = self._mode_channel = 0
         self._mode_switch_us: int | None = None
@@ -67,39 +74,49 @@ class ArduPilotPeer(Peer):
     def request_mode(self, number: int) -> Message:
         return ardupilot.request_mode(self._system, number)
 
-    def command(self, pulses_us: Pulses) -> Message:
-        return ardupilot.override(self._system, self._settings.channels.sticks, pulses_us)
+    def command(self, pulses_us: Pulses) -> Packed:
+        return self._overrides.of(pulses_us)
 
-    def release(self) -> list[Message]:
+    def release(self) -> list[Packed]:
         return [self.command((ardupilot.RELEASE_US,) * 4)]
 
-    def _read_half(self, frame: Frame, now_s: float) -> None:
-        self._halves[frame.message_id] = frame.fields()
-        if len(self._halves) < 2:
-            return
-        a, p = map(self._halves.__getitem__, self.state_streams)
-        if abs(elapsed_ms(int(a[0]), int(p[0]))) <= PAIRING_MS:
-            self._halves.clear()
-            row = p[1:4] + a[1:4] + p[4:] + a[4:]
-            self.states.take(int(p[0]), state_of(row) if math.isfinite(sum(row)) else None, now_s)
+    def _read_attitude(self, frame: Frame, now_s: float) -> None:
+        self._attitude = frame.fields()
+        if self._position:
+            self._pair(now_s)
+
+    def _read_position(self, frame: Frame, now_s: float) -> None:
+        self._position = frame.fields()
+        if self._attitude:
+            self._pair(now_s)
+
+    def _pair(self, now_s: float) -> None:
+        attitude_ms, roll, pitch, yaw, p, q, r = self._attitude
+        stamp_ms, north, east, down, u, v, w = self._position
+        if -PAIRING_MS <= elapsed_ms(attitude_ms, stamp_ms) <= PAIRING_MS:
+            self._attitude = self._position = ()
+            state = None
+            if math.isfinite(north + east + down + roll + pitch + yaw + u + v + w + p + q + r):
+                attitude = attitude_of(roll, pitch, yaw)
+                state = State((north, east, down), attitude, (u, v, w), (p, q, r))
+            self.states.take(stamp_ms, state, now_s)
 
     def _read_flying(self, armed: bool, status: int) -> None:
         self.flying = ardupilot.is_flying(armed, status)
 
     def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
         sticks_us = self._sticks_of(channels_us)
-        if min(sticks_us) not in ardupilot.VALID_US or max(sticks_us) not in ardupilot.VALID_US:
-            return False
+        for pulse_us in sticks_us:
+            if not SHORTEST_US <= pulse_us <= LONGEST_US:
+                return False
         self.sticks_us, self.sticks_at_s = sticks_us, now_s
         self._stamped_sticks.appendleft((stamp_ms, sticks_us))
         # A receiver's failsafe lowers the switch, and raises it again when the signal returns.
         self._presets = sticks_us[2] < self.parameters.values.get("FS_THR_VALUE", PRESET_US)
         if self._interlock:
-            self.rotor_off = channels_us[self._interlock - 1] in ardupilot.LOW_US
-        if (
-            self._mode_channel
-            and (now_us := channels_us[self._mode_channel - 1]) in ardupilot.VALID_US
-        ):
+            self.rotor_off = SHORTEST_US <= channels_us[self._interlock - 1] < SWITCH_LOW_US
+        now_us = channels_us[self._mode_channel - 1] if self._mode_channel else 0
+        if SHORTEST_US <= now_us <= LONGEST_US:
             before_us, self._mode_switch_us = self._mode_switch_us, now_us
             if before_us and abs(now_us - before_us) > SWITCH_MOVE_US:
                 self.mode_switch_moved_s = now_s

@@ -20,6 +20,7 @@ START = re.compile(rb"[\xfd\xfe]")
 # Length, flags, system, component, and the message's id in two parts.
 V2_FIELDS, V1_FIELDS = Struct("<xBBxxBBHB"), Struct("<xBxBBB")
 V2_START = Struct("<BxxBBBHx")  # Length, sequence, system, component and message.
+CHECKSUM_FIELD = Struct("<H")
 KNOWN = {
     message_id: (bytes([message.crc_extra]), message.unpacker.size)
     for message_id, message in mavlink.mavlink_map.items()
@@ -32,6 +33,7 @@ CARRIERS = frozenset(
     if max(message.array_lengths) >= 16
 )
 _PYMAVLINK = mavlink.MAVLink(None)
+Packed = tuple[int, bytes]  # A message's id and payload, for one that cannot wait for pymavlink.
 
 
 class Frame(NamedTuple):
@@ -115,19 +117,19 @@ def _next_start(data: bytes, at: int) -> int:
 class Framer:
     """`scan` for a stream. It holds back less than one frame."""
 
-    def __init__(self) -> None:
-        self._unfinished = b""
+    def __init__(self, wanted: Container[int] = KNOWN) -> None:
+        self._wanted, self._unfinished = wanted, b""
 
     def feed(self, data: bytes) -> list[Frame]:
         data = self._unfinished + data
-        frames, used = scan(data)
+        frames, used = scan(data, self._wanted)
         self._unfinished = data[used:]
         return frames
 
 
 def sealed(message_id: int, body: bytes) -> bytes:
     """A MAVLink 2 frame: this between its start byte and its checksum."""
-    return b"\xfd%b%b" % (body, mcrf4xx(body + KNOWN[message_id][0]).to_bytes(CHECKSUM, "little"))
+    return b"\xfd" + body + CHECKSUM_FIELD.pack(mcrf4xx(body + KNOWN[message_id][0]))
 
 
 class Packer:
@@ -136,12 +138,17 @@ class Packer:
     def __init__(self, system: int, component: int) -> None:
         self._system, self._component, self._sequence = system, component, -1
 
-    def pack(self, message: mavlink.MAVLink_message) -> bytes:
-        message_id = type(message).id  # Some messages have a field of that name.
-        payload = _payload_maker(message_id)(message).rstrip(b"\0") or b"\0"
+    def pack(self, message: mavlink.MAVLink_message | Packed) -> bytes:
+        message_id, payload = message if isinstance(message, tuple) else packed(message)
+        payload = payload.rstrip(b"\0") or b"\0"
         self._sequence = sequence = (self._sequence + 1) % 256
         start = V2_START.pack(len(payload), sequence, self._system, self._component, message_id)
         return sealed(message_id, start + payload)
+
+
+def packed(message: mavlink.MAVLink_message) -> Packed:
+    message_id = type(message).id  # Some messages have a field of that name.
+    return message_id, _payload_maker(message_id)(message)
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from typing import Self
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.defaults import DEFAULT_BAUD
-from flightctl.link.framer import Frame, Framer, scan
+from flightctl.link.framer import KNOWN, Frame, Framer, scan
 from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.link.ports import open_port
 from flightctl.link.signing import Signer
@@ -19,7 +19,7 @@ class Line:
     ) -> None:
         self.autopilot, self.signer = (autopilot_system, AUTOPILOT_COMPONENT), signer
         self.port = open_port(name, baud, self._is_from_autopilot)
-        self._framer = Framer()
+        self._framer = Framer(KNOWN.keys() - {KEY_MESSAGE})
 
     def __enter__(self) -> Self:
         return self
@@ -29,9 +29,7 @@ class Line:
 
     def read(self, timeout_s: float) -> list[Frame]:
         frames = self._framer.feed(self.port.read(timeout_s))
-        if self.signer:
-            frames = list(filter(self.signer.accepts, frames))
-        return [frame for frame in frames if frame.message_id != KEY_MESSAGE]
+        return list(filter(self.signer.accepts, frames)) if self.signer else frames
 
     def write(self, data: bytes) -> None:
         self.port.write(self.signed(data))

@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import VALID_US
+from flightctl.link.ardupilot import LONGEST_US, SHORTEST_US
 from flightctl.link.checks import Check
-from flightctl.link.framer import Frame
+from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.parameters import Parameters
 from flightctl.link.states import RATE_WINDOW, StateStream, elapsed_ms
@@ -119,10 +119,10 @@ class Peer(ABC):
     def request_mode(self, number: int) -> Message: ...
 
     @abstractmethod
-    def command(self, pulses_us: Pulses) -> Message: ...
+    def command(self, pulses_us: Pulses) -> Packed: ...
 
     @abstractmethod
-    def release(self) -> list[Message]: ...
+    def release(self) -> list[Packed]: ...
 
     def _read_heartbeat(self, frame: Frame, now_s: float) -> None:
         self.mode, _, self.heard_kind, flags, status, _ = frame.fields()
@@ -140,7 +140,8 @@ class Peer(ABC):
             self._had_signal |= signal > 0
             self._no_signal = self._had_signal and signal == 0
         switch_us = channels_us[self._settings.channels.switch - 1]
-        if self._read_radio(channels_us, fields[0], now_s) and switch_us in VALID_US:
+        valid = self._read_radio(channels_us, fields[0], now_s)
+        if valid and SHORTEST_US <= switch_us <= LONGEST_US:
             self.switch_us, self.radio_at_s = switch_us, now_s
 
     @abstractmethod

@@ -14,7 +14,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.link import px4, px4_checks
 from flightctl.link.ardupilot import CENTRE_US, SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.link.checks import Check
-from flightctl.link.framer import Frame
+from flightctl.link.framer import Frame, Packed, packed
 from flightctl.link.messages import Message
 from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
 from flightctl.maths import rotation_of, to_world
@@ -83,12 +83,12 @@ class Px4Peer(Peer):
     def request_mode(self, number: int) -> Message:
         return px4.request_mode(self._system, number)
 
-    def command(self, pulses_us: Pulses) -> Message:
+    def command(self, pulses_us: Pulses) -> Packed:
         self._sent.append(pulses_us)
         self._partings = PARTINGS
-        return px4.manual_control(self._system, pulses_us)
+        return packed(px4.manual_control(self._system, pulses_us))
 
-    def release(self) -> list[Message]:
+    def release(self) -> list[Packed]:
         """Silence, after a command that is harmless for as long as PX4 keeps it in force.
 
         In an automatic mode a move of the sticks would cancel that mode, so none is made.
@@ -97,7 +97,8 @@ class Px4Peer(Peer):
             return []
         self._partings -= 1
         collective_us = sum(pulses_us[2] for pulses_us in self._sent) // len(self._sent)
-        return [px4.manual_control(self._system, (CENTRE_US, CENTRE_US, collective_us, CENTRE_US))]
+        harmless_us = CENTRE_US, CENTRE_US, collective_us, CENTRE_US
+        return [packed(px4.manual_control(self._system, harmless_us))]
 
     def _read_odometry(self, frame: Frame, now_s: float) -> None:
         fields = frame.fields()

@@ -26,12 +26,14 @@ class Reset(NamedTuple):
 
 class StateStream:
     def __init__(self) -> None:
-        self._steps_ms: deque[int] = deque(maxlen=RATE_WINDOW)
+        self._times_ms = deque([0], RATE_WINDOW + 1)  # Of the last arrivals, with no long gaps.
         self.stamp_ms = self._followed_count = 0
 
         self.reset_count = 0  # Set it before `take`, where the estimator announces its resets.
         self.state: State | None = None
         self.step_ms = 0  # From the state before, by the sender's stamps.
+        self.steps = 1  # Of the policy's, between this arrival's state and the last one's.
+        self.rate_hz = 0.0  # Of the states that can be acted on: a backlog counts as one.
         self.lag_s = 0.0  # Of the newest state's arrival, behind the promptest so far.
         self.at_s = self.invalid_at_s = self.repeated_at_s = -math.inf
         self.begin()
@@ -40,17 +42,6 @@ class StateStream:
         """Start on a new arrival of frames. What is set here describes that arrival alone."""
         self.fresh = self.broke = self.rebooted = False
         self.resets: list[Reset] = []
-
-    @property
-    def rate_hz(self) -> float:
-        """Of the states that can be acted on: a backlog counts as one."""
-        enough = len(self._steps_ms) >= RATE_WINDOW // 2
-        return 1000 * len(self._steps_ms) / sum(self._steps_ms) if enough else 0.0
-
-    @property
-    def steps(self) -> int:
-        """How many of the policy's steps lie between this arrival's state and the last one's."""
-        return max(round(self._steps_ms[-1] / STEP_MS), 1) if self._steps_ms else 1
 
     def take(self, stamp_ms: int, state: State | None, now_s: float) -> None:
         """`state` is None if it was not finite."""
@@ -72,14 +63,24 @@ class StateStream:
             self.rebooted, self.lag_s = True, 0.0
             return
         self.step_ms = step_ms
-        self.lag_s = max(self.lag_s + waited_s * (1 - DRIFT) - step_ms / 1000, 0.0)
-        earlier_ms = self._steps_ms.pop() if self.fresh and self._steps_ms else 0
-        self._steps_ms.append(min(earlier_ms + step_ms, LONGEST_STEP_MS))
+        lag_s = self.lag_s + waited_s * (1 - DRIFT) - step_ms / 1000
+        self.lag_s = lag_s if lag_s > 0.0 else 0.0
+        self._count(step_ms)
         announced = self.reset_count != self._followed_count
         if step_ms <= LONGEST_STEP_MS and (
             announced or not _is_near(before, after, step_ms / 1000)
         ):
             self._compare(before, after, step_ms / 1000, announced)
+
+    def _count(self, step_ms: int) -> None:
+        times_ms = self._times_ms
+        if self.fresh and len(times_ms) > 1:
+            step_ms += times_ms.pop() - times_ms[-1]
+        step_ms = step_ms if step_ms < LONGEST_STEP_MS else LONGEST_STEP_MS
+        times_ms.append(times_ms[-1] + step_ms)
+        self.steps = 1 if step_ms < 1.5 * STEP_MS else round(step_ms / STEP_MS)
+        if len(times_ms) > RATE_WINDOW // 2:
+            self.rate_hz = 1000 * (len(times_ms) - 1) / (times_ms[-1] - times_ms[0])
 
     def _compare(self, before: State, after: State, step_s: float, announced: bool) -> None:
         """Find where the pose moved otherwise than its own rates say."""

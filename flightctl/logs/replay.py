@@ -115,7 +115,7 @@ def _difference(
     if len(logged.pulses_us) != len(again.pulses_us) or apart_us > tolerance_us:
         was, now = (f"{call.pulses_us} µs" if call.pulses_us else "none" for call in both)
         return "commands", was, now
-    command = setup.peer().command((CENTRE_US,) * 4).get_msgId() if apart_us else None
+    command = setup.peer().command((CENTRE_US,) * 4)[0] if apart_us else None
     theirs, ours = (
         [f for f in scan(b"".join(call.sent), whole=True)[0] if f.message_id != command]
         for call in both

@@ -11,9 +11,11 @@ from flightctl.model.predict import INPUT_COUNT, OUTPUTS, LocalModels, Shares
 from flightctl.state import STEP_S, State, Sticks, attitude_of
 
 LONGEST_DELAY_STEPS = 15
+MOST_ANCHORS = 64  # Each costs the flight loop time. Learning places at most 12.
 ENVELOPE = ("u_mps", "v_mps", "w_mps", "roll_rad", "pitch_rad", "p_radps", "q_radps", "r_radps")
 
 Positive = Annotated[float, msgspec.Meta(gt=0)]
+Speed = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 Rows = list[list[float]]
 
 
@@ -37,8 +39,10 @@ class Dynamics(Part, frozen=True):
     lags_s: tuple[Positive, Positive, Positive, Positive, Positive]  # In the order of Lags.
     flown: dict[str, tuple[float, float]]  # The range of each of ENVELOPE in the data.
     known: dict[str, tuple[float, float]]  # The wider range within which the model is used.
-    anchors_body_mps: list[Vector]
-    reach_mps: Positive
+    anchors_body_mps: Annotated[
+        list[tuple[Speed, Speed, Speed]], msgspec.Meta(max_length=MOST_ANCHORS)
+    ]
+    reach_mps: Annotated[float, msgspec.Meta(ge=1e-9)]
     coefficients: list[Rows]  # By anchor, input and output.
 
     def __post_init__(self) -> None:

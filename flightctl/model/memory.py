@@ -2,10 +2,11 @@
 
 from collections import deque
 
+from flightctl.flatten import flatten
 from flightctl.maths import Rotation, Vector
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import LONGEST_DELAY_STEPS, Dynamics, shares_of
-from flightctl.model.predict import inputs_of, next_lags, settled_lags
+from flightctl.model.predict import Lags, Shares, inputs_of, next_lags, settled_lags
 from flightctl.state import State, Sticks
 
 
@@ -22,8 +23,18 @@ class ModelMemory:
     ) -> tuple[float, ...]:
         """The regression's inputs at this state."""
         past, (a, b, c, d) = self._past, self._delay_steps
-        past.appendleft(effects(self._curves, sticks))
+        past.appendleft(_effects(self._curves, sticks))
         felt = past[a][0], past[b][1], past[c][2], past[d][3]
-        inputs = inputs_of(state, rotation, wind_ned_mps, self._lags, felt)
-        self._lags = next_lags(self._lags, self._shares, state.rates_body_radps, felt)
+        inputs, self._lags = _recall(self._shares, self._lags, state, rotation, wind_ned_mps, felt)
         return inputs
+
+
+@flatten
+def _recall(
+    shares: Shares, lags: Lags, state: State, rotation: Rotation, wind_ned_mps: Vector, felt: Sticks
+) -> tuple[tuple[float, ...], Lags]:
+    inputs = inputs_of(state, rotation, wind_ned_mps, lags, felt)
+    return inputs, next_lags(lags, shares, state.rates_body_radps, felt)
+
+
+_effects = flatten(effects)

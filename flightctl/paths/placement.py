@@ -4,6 +4,7 @@ import math
 
 from flightctl.control.guidance import Track, row_at
 from flightctl.control.setpoint import Heading, to_level, turned
+from flightctl.flatten import flatten
 from flightctl.maths import Vector, add, scale, subtract
 from flightctl.paths.maneuver import Maneuver
 from flightctl.settings import Fence
@@ -15,7 +16,7 @@ STILL = (0.0, 0.0, 0.0)
 class Placement:
     def __init__(self, maneuver: Maneuver, start: State, position_lag_s: float = 0.0) -> None:
         self.maneuver, self._lag_s = maneuver, position_lag_s
-        self.origin_ned_m = self._present_ned_m(start)
+        self.origin_ned_m = _present_ned_m(start, position_lag_s)
         heading_rad = angles_of(start.attitude)[2]
         self.axes_rad = heading_rad if maneuver.plan.forward == "nose" else 0.0
         self._axes, self._half_turn = _heading(self.axes_rad), _heading(self.axes_rad / 2)
@@ -31,13 +32,7 @@ class Placement:
 
     def seen(self, state: State) -> State:
         """In the path's own axes, in which the policy flies."""
-        (w, x, y, z), (c, s) = state.attitude, self._half_turn
-        return State(
-            self.place(self._present_ned_m(state)),
-            (c * w + s * z, c * x + s * y, c * y - s * x, c * z - s * w),
-            to_level(self._axes, state.velocity_ned_mps),
-            state.rates_body_radps,
-        )
+        return _seen(state, self._lag_s, self.origin_ned_m, self._axes, self._half_turn)
 
     def move(self, shift_ned_m: Vector, turn_rad: float) -> None:
         """Go with a reset of the estimator. A new heading does not turn its north, nor the path."""
@@ -64,10 +59,24 @@ class Placement:
             or height_m + outline.highest_m > fence.ceiling_m
         )
 
-    def _present_ned_m(self, state: State) -> Vector:
-        """Where the aircraft is by now, since the estimate's position may trail its velocity."""
-        north, east, _ = scale(state.velocity_ned_mps, self._lag_s)
-        return add(state.position_ned_m, (north, east, 0.0))
+
+def _present_ned_m(state: State, lag_s: float) -> Vector:
+    """Where the aircraft is by now, since the estimate's position may trail its velocity."""
+    north, east, _ = scale(state.velocity_ned_mps, lag_s)
+    return add(state.position_ned_m, (north, east, 0.0))
+
+
+@flatten
+def _seen(
+    state: State, lag_s: float, origin_ned_m: Vector, axes: Heading, half_turn: Heading
+) -> State:
+    (w, x, y, z), (c, s) = state.attitude, half_turn
+    return State(
+        to_level(axes, subtract(_present_ned_m(state, lag_s), origin_ned_m)),
+        (c * w + s * z, c * x + s * y, c * y - s * x, c * z - s * w),
+        to_level(axes, state.velocity_ned_mps),
+        state.rates_body_radps,
+    )
 
 
 def _heading(angle_rad: float) -> Heading:

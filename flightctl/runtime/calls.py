@@ -4,7 +4,7 @@ from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
 from flightctl.link.checks import Check
-from flightctl.link.framer import Frame
+from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import Message
 from flightctl.link.peer import Pulses
 from flightctl.safety.events import Event
@@ -32,7 +32,7 @@ class Output:
     __slots__ = ("commands", "events", "pulses_us", "reports", "trace")
 
     def __init__(self) -> None:
-        self.commands: list[Message] = []  # To the autopilot, from our own system.
+        self.commands: list[Message | Packed] = []  # To the autopilot, from our own system.
         self.reports: list[Message] = []  # To ground stations, from a component of the aircraft.
         self.events: list[Event] = []
         self.pulses_us: Pulses = ()  # What the policy asked for, sent or not.

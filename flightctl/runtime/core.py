@@ -30,6 +30,7 @@ FASTEST_START_MPS = 5.0  # Policies are trained on starts of 3.5 m/s.
 class FlightCore:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._peer = setup, setup.peer()
+        self._law, self._expected = setup.prepared
         self._estimates = Estimates(setup, self._peer)
         self._upkeep = Upkeep(setup, self._peer, self._estimates)
         self._operator = Operator(setup)
@@ -46,7 +47,7 @@ class FlightCore:
     def answer(self, frames: Sequence[Frame], now_s: float, signals: Signal) -> Output:
         """What is urgent. Call this for every arrival of frames, and at least every 30 ms."""
         peer, switch, out = self._peer, self.switch, Output()
-        step_s, self._called_s = max(now_s - self._called_s, 0.0), now_s
+        step_s, self._called_s = now_s - self._called_s if now_s > self._called_s else 0.0, now_s
         own = peer.update(frames, now_s)
         self._estimates.update(own, now_s)
         if len(own) < len(frames):
@@ -62,15 +63,14 @@ class FlightCore:
     def review(self, now_s: float, out: Output) -> None:
         """The rest, once the answer is sent."""
         setup, estimates = self._setup, self._estimates
-        if self._engagement:
+        if self._engagement and out.pulses_us:
             self._engagement.review(estimates.flown, now_s, out)
         if not self._peer.flying:
             self._out_of_bounds = []
         elif estimates.flown.fresh and (state := estimates.flown.state):
-            self._out_of_bounds = [
-                *monitors.of_place(estimates.site_ned_m(state), estimates.fence),
-                *monitors.of_motion(state, setup.settings.limits, self._known),
-            ]
+            astray = monitors.of_place(estimates.site_ned_m(state), estimates.fence)
+            wild = monitors.of_motion(state, setup.settings.limits, self._known)
+            self._out_of_bounds = astray + wild
         if self._engagement and (found := self._out_of_bounds + self._engagement.findings):
             self._supervise(self._raised + found, now_s, 0.0, out)
             if not self.switch.engaged:
@@ -137,7 +137,8 @@ class FlightCore:
     def _fly(self, now_s: float, out: Output) -> None:
         states, operator = self._estimates.flown, self._operator
         if not self._engagement:
-            flight = Flight(self._setup, self._placement(), operator.name)
+            placement = self._placement()
+            flight = Flight(self._setup, self._law, self._expected, placement, operator.name)
             self._engagement = Engagement(self._setup, self._peer, flight, now_s)
             self._handback, operator.waiting = None, False
         elif states.resets:

@@ -9,7 +9,7 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import STEP_MS, State, Sticks, as_sticks
+from flightctl.state import STEP_MS, State, Sticks
 
 IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
@@ -28,18 +28,8 @@ class Engagement:
         self._request: ModeRequest | None = None
         self._started_s = now_s
         self.flight = flight
-
-    @property
-    def hold(self) -> Hold:
-        if self._setup.shadow:
-            return Hold.NOTHING
-        return Hold.STICKS_AND_MODE if self._request else Hold.STICKS
-
-    @property
-    def findings(self) -> list[Event]:
-        """Of the last review. In shadow the pilot is flying, and need not follow our setpoint."""
-        found = self.flight.conditions
-        return [event for event in found if event in IN_SHADOW] if self._setup.shadow else found
+        self.hold = Hold.NOTHING if setup.shadow else Hold.STICKS
+        self.findings: list[Event] = []  # Of the last review.
 
     def conditions(self) -> list[Event]:
         peer, request, found = self._peer, self._request, self.findings
@@ -66,21 +56,26 @@ class Engagement:
                 out.commands.append(peer.command(pulses_us))
                 if flying and not self._request:
                     self._request = ModeRequest(peer.mode, [self._mode], now_s)
-        if self._request and (mode := self._request.update(peer, now_s)) is not None:
+                    self.hold = Hold.STICKS_AND_MODE
+        request = self._request
+        if request and not request.done and (mode := request.update(peer, now_s)) is not None:
             out.commands.append(peer.request_mode(mode))
         return True
 
     def review(self, states: StateStream, now_s: float, out: Output) -> None:
-        if out.pulses_us and states.state:
-            peer, until_ms = self._peer, states.stamp_ms
-            # By their stamps, as in learning: the newest sticks may not have arrived yet.
-            steps = states.steps if peer.mode == self._mode else 0
-            earlier = range(until_ms - steps * STEP_MS, until_ms, STEP_MS)
-            try:
-                since = [_sticks(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
-                self.flight.review(states.state, since, now_s, out)
-            except Exception:
-                self.flight.conditions = [Event.POLICY_FAILED]
+        """Call this after each answer for which the policy gave pulses."""
+        assert states.state
+        peer, until_ms = self._peer, states.stamp_ms
+        # By their stamps, as in learning: the newest sticks may not have arrived yet.
+        steps = states.steps if peer.mode == self._mode else 0
+        earlier = range(until_ms - steps * STEP_MS, until_ms, STEP_MS)
+        try:
+            since = [_sticks(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
+            found = self.flight.review(states.state, since, now_s, out)
+        except Exception:
+            found = [Event.POLICY_FAILED]
+        # In shadow the pilot is flying, and need not follow our setpoint.
+        self.findings = [one for one in found if one in IN_SHADOW] if self._setup.shadow else found
 
     def _fly(self, state: State, steps: int, out: Output) -> Pulses:
         # Whatever goes wrong, the core must live to hand the aircraft back.
@@ -88,7 +83,7 @@ class Engagement:
             sticks = self.flight.command(state, steps, self._in_force)
         except Exception:
             sticks = None
-        out.pulses_us = tuple(map(pulse_us, sticks or ()))
+        out.pulses_us = _pulses(sticks) if sticks else ()
         return out.pulses_us
 
     def _in_force(self) -> Sticks | None:
@@ -97,7 +92,13 @@ class Engagement:
 
 
 def _sticks(pulses_us: Pulses) -> Sticks:
-    return as_sticks(list(map(stick_of, pulses_us)))
+    a, b, c, d = pulses_us
+    return stick_of(a), stick_of(b), stick_of(c), stick_of(d)
+
+
+def _pulses(sticks: Sticks) -> Pulses:
+    a, b, c, d = sticks
+    return pulse_us(a), pulse_us(b), pulse_us(c), pulse_us(d)
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

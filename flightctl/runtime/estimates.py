@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -75,23 +75,23 @@ class Estimates:
                 self._origin_ned_m = north, east, -own.state.position_ned_m[2]
                 self.fence = self._fence
 
-    def conditions(self, now_s: float) -> Iterator[Event]:
+    def conditions(self, now_s: float) -> list[Event]:
         peer, flown = self._peer, self.flown
-        yield from monitors.of_stream(flown, now_s)
+        found = monitors.of_stream(flown, now_s)
         if flown.resets:
             self._resets_s.extend([now_s] * len(flown.resets))
             if len(self._resets_s) > MOST_RESETS and now_s - self._resets_s[0] < RESETS_S:
-                yield Event.STATE_JUMPED
+                found.append(Event.STATE_JUMPED)
         if flown is self._own:
             if self._health is not Health.GOOD:
-                yield Event.GPS_BAD if self._health is Health.NO_GPS else Event.ESTIMATOR_BAD
-        elif peer.gps_bad:
-            yield Event.GPS_BAD
-        elif peer.estimator_bad:
-            yield Event.ESTIMATOR_BAD
-        comparable = self._health is not Health.ALIGNING
-        if self._cross_check and comparable and self._cross_check.differ(self._own, peer.states):
-            yield Event.ESTIMATES_DISAGREE
+                no_gps = self._health is Health.NO_GPS
+                found.append(Event.GPS_BAD if no_gps else Event.ESTIMATOR_BAD)
+        elif peer.gps_bad or peer.estimator_bad:
+            found.append(Event.GPS_BAD if peer.gps_bad else Event.ESTIMATOR_BAD)
+        check = self._cross_check
+        if check and self._health is not Health.ALIGNING and check.differ(self._own, peer.states):
+            found.append(Event.ESTIMATES_DISAGREE)
+        return found
 
     def checks(self) -> list[Check]:
         if not self._navigator:

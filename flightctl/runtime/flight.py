@@ -2,31 +2,33 @@
 
 from collections.abc import Callable, Sequence
 
-from flightctl.control.controller import NO_NUDGE, Controller
-from flightctl.control.guidance import row_at
+from flightctl.control.controller import NO_NUDGE, Controller, Law
 from flightctl.control.setpoint import Setpoint
 from flightctl.link.states import Reset
+from flightctl.maths import Vector
 from flightctl.paths.placement import Placement
 from flightctl.paths.timing import STEADY_S
 from flightctl.runtime.calls import Output
 from flightctl.runtime.setup import MENU, Setup
 from flightctl.safety.conduct import Conduct
 from flightctl.safety.events import Event
-from flightctl.safety.response import Response
+from flightctl.safety.response import Expectation, Response
 from flightctl.state import RATE_HZ, State, Sticks
 
 END_OF_TRAVEL = 0.99
 
 
 class Flight:
-    def __init__(self, setup: Setup, placement: Placement, name: str) -> None:
-        self._setup, self.placement, self.name = setup, placement, name
+    def __init__(
+        self, setup: Setup, law: Law, expected: Expectation, placement: Placement, name: str
+    ) -> None:
+        self._setup, self._law, self._expected = setup, law, expected
+        self.placement, self.name = placement, name
         self._controller: Controller | None = None
         self._conduct: Conduct | None = None
         self._response: Response | None = None
         self._nudge = NO_NUDGE
         self._commanded: tuple[State, Sticks, float] | None = None
-        self.conditions: list[Event] = []
 
     @property
     def hovering(self) -> bool:
@@ -43,9 +45,7 @@ class Flight:
     ) -> Sticks | None:
         seen = self.placement.seen(state)
         if not self._controller:
-            self._controller = Controller(
-                self._setup.policy, self.placement.track, seen, in_force()
-            )
+            self._controller = Controller(self._law, self.placement.track, seen, in_force())
         clock = self._controller.progress.clock
         if steps > 1:
             self._controller.skip(steps - 1)
@@ -53,41 +53,45 @@ class Flight:
         self._commanded = sticks and (seen, sticks, clock)
         return sticks
 
-    def review(self, state: State, since: Sequence[Sticks], now_s: float, out: Output) -> None:
+    def review(
+        self, state: State, since: Sequence[Sticks], now_s: float, out: Output
+    ) -> list[Event]:
         """All that can wait until the command is sent. `since` is as `Response.update` takes it."""
         assert self._commanded
         assert self._controller
         (seen, sticks, clock), controller = self._commanded, self._controller
         setup, setpoint = self._setup, controller.setpoint
         self._conduct = self._conduct or Conduct(setup.settings.limits, seen, now_s)
-        self.conditions = self._conduct.conditions(seen, setpoint, now_s)
+        found = self._conduct.conditions(seen, setpoint, now_s)
         if controller.wound_up or max(map(abs, sticks)) >= END_OF_TRAVEL:
-            self.conditions.append(Event.SATURATED)
-        if since and setup.probes and not setup.shadow:  # It needs its probes to be flown.
-            self._judge_response(state, since)
+            found.append(Event.SATURATED)
+        # It needs its probes to be flown.
+        if since and setup.probes and not setup.shadow and self._mismatches(state, since):
+            found.append(Event.MODEL_MISMATCH)
         controller.advance(seen)
-        out.trace = self._trace(seen, setpoint, controller.progress.projection)
+        out.trace = self._trace(seen, setpoint, controller.nearest_m)
         if self.placement.maneuver.plan.leg:
-            last = self.placement.track.last
-            marks = (Event.FIGURE_STARTED, STEADY_S * RATE_HZ), (Event.FIGURE_DONE, last)
-            out.events += [event for event, at in marks if clock < at <= controller.progress.clock]
+            if clock < STEADY_S * RATE_HZ <= controller.progress.clock:
+                out.events.append(Event.FIGURE_STARTED)
+            if clock < self.placement.track.last <= controller.progress.clock:
+                out.events.append(Event.FIGURE_DONE)
+        return found
 
-    def _judge_response(self, state: State, since: Sequence[Sticks]) -> None:
+    def _mismatches(self, state: State, since: Sequence[Sticks]) -> bool:
         if not (response := self._response):
-            self._response = Response(self._setup.policy.dynamics, state, since[-1])
-            return
+            self._response = Response(self._expected, state, since[-1])
+            return False
         response.update(state, since)
         self._nudge = response.nudge
-        if response.mismatched:
-            self.conditions.append(Event.MODEL_MISMATCH)
+        return response.mismatched
 
-    def _trace(self, seen: State, setpoint: Setpoint, projection: float) -> tuple[float, ...]:
+    def _trace(self, seen: State, setpoint: Setpoint, nearest_m: Vector) -> tuple[float, ...]:
         """For the log, in the path's axes: the state, the setpoint's place and heading, and the
         nearest place on the path. Then the axes' origin and bearing, and the number in the MENU.
         """
         placement = self.placement
-        near = setpoint if self.hovering else row_at(placement.track, projection)
-        steered = sum(seen, ()) + setpoint.position_ned_m + setpoint.heading + near[0]
+        near_m = setpoint.position_ned_m if self.hovering else nearest_m
+        steered = sum(seen, ()) + setpoint.position_ned_m + setpoint.heading + near_m
         return steered + placement.origin_ned_m + (placement.axes_rad, MENU.index(self.name))
 
     def follow(self, reset: Reset) -> None:

@@ -1,9 +1,11 @@
 """Everything that decides what the flight core does with its frames."""
 
+from functools import cached_property
 from typing import Literal
 
 import msgspec
 
+from flightctl.control.controller import Law
 from flightctl.control.policy import Policy
 from flightctl.errors import InputError
 from flightctl.link.ardupilot_peer import ArduPilotPeer
@@ -11,13 +13,14 @@ from flightctl.link.peer import Peer
 from flightctl.link.px4_peer import Px4Peer
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
+from flightctl.safety.response import Expectation
 from flightctl.settings import Settings
 
 PEERS: dict[str, type[Peer]] = {"ardupilot": ArduPilotPeer, "px4": Px4Peer}
 MENU = ("hover", *FIGURES, "given")  # By the operator's numbers. The last is `Setup.plan`.
 
 
-class Setup(msgspec.Struct, frozen=True):
+class Setup(msgspec.Struct, frozen=True, dict=True):
     policy: Policy
     settings: Settings = msgspec.field(default_factory=Settings)
     plan: Plan = msgspec.field(default_factory=Plan)
@@ -28,6 +31,11 @@ class Setup(msgspec.Struct, frozen=True):
     cross_check: bool = False
     baud: int | None = None  # None on a network.
     signed: bool = False
+
+    @cached_property
+    def prepared(self) -> tuple[Law, Expectation]:
+        """Kept, so that the loop does not pause when it makes a new core for a new log."""
+        return Law(self.policy), Expectation(self.policy.dynamics)
 
     def require_safe(self, policy_name: object) -> None:
         """What can be refused on the ground is."""

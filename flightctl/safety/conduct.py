@@ -4,8 +4,9 @@ import math
 from collections import deque
 
 from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of, to_level
+from flightctl.flatten import flatten
 from flightctl.link.peer import Pulses
-from flightctl.maths import rotation_of, scale, subtract
+from flightctl.maths import Vector, rotation_of, scale, subtract
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import STATE_LIFE_S
 from flightctl.settings import Limits
@@ -64,9 +65,11 @@ class Swing:
             self._earlier_rad = self._widest_rad = self._widest_rad * (self._count > 1)
         if now_s - self._turned_s < SWING_S:
             self._widest_rad = max(self._widest_rad, abs(away_rad))
+        if self._count < MOST_SWINGS:
+            return False
         growing = self._widest_rad > GROWTH * self._earlier_rad
         violent = min(self._earlier_rad, away_rad * math.copysign(1, self._side)) > VIOLENT_RAD
-        return self._count + (growing or violent) > MOST_SWINGS
+        return self._count > MOST_SWINGS or growing or violent
 
 
 class Conduct:
@@ -84,13 +87,9 @@ class Conduct:
     def conditions(self, state: State, setpoint: Setpoint, now_s: float) -> list[Event]:
         self.error_m = math.dist(state.position_ned_m, setpoint.position_ned_m)
         room_m = self._limits.error_m + self._braking_m * (now_s - self._started_s < BRAKING_S)
-        rotation, found = rotation_of(state.attitude), []
-        astray = heading_error_rad(setpoint.heading, heading := heading_of(rotation))
-        if not (self.error_m < room_m and abs(astray) < self._turn_limit):
-            found.append(Event.POSE_LOST)
-        # Less what the path asks for, or a brisk zigzag would count.
-        asked = scale(to_level(heading, setpoint.acceleration_ned_mps2), 1 / GRAVITY_MPS2)
-        pitch, roll, _ = subtract(rotation[2], asked)
+        astray, pitch, roll = _attitude_errors(state, setpoint)
+        near = self.error_m < room_m and abs(astray) < self._turn_limit
+        found = [] if near else [Event.POSE_LOST]
         if self._pitch.is_lasting(pitch, now_s) or self._roll.is_lasting(roll, now_s):
             found.append(Event.SWINGING)
         if self._is_frozen(state, now_s):
@@ -100,11 +99,21 @@ class Conduct:
     def _is_frozen(self, state: State, now_s: float) -> bool:
         """Under new stamps, half of the state stands still, or a pose does despite its rates."""
         last, self._last = self._last, state
-        if _lives(last[0], state[0], last.velocity_ned_mps, state.velocity_ned_mps):
-            self._moved_s = max(now_s, self._moved_s)
-        if _lives(last[1], state[1], last.rates_body_radps, state.rates_body_radps):
-            self._turned_s = max(now_s, self._turned_s)
-        return now_s - min(self._moved_s, self._turned_s) > STATE_LIFE_S
+        moved = _lives(last[0], state[0], last.velocity_ned_mps, state.velocity_ned_mps)
+        turned = _lives(last[1], state[1], last.rates_body_radps, state.rates_body_radps)
+        self._moved_s = now_s if moved and now_s > self._moved_s else self._moved_s
+        self._turned_s = now_s if turned and now_s > self._turned_s else self._turned_s
+        return now_s - self._moved_s > STATE_LIFE_S or now_s - self._turned_s > STATE_LIFE_S
+
+
+@flatten
+def _attitude_errors(state: State, setpoint: Setpoint) -> Vector:
+    """Heading, pitch and roll, less what the path asks for, or a brisk zigzag would be a swing."""
+    rotation = rotation_of(state.attitude)
+    heading = heading_of(rotation)
+    asked = scale(to_level(heading, setpoint.acceleration_ned_mps2), 1 / GRAVITY_MPS2)
+    pitch, roll, _ = subtract(rotation[2], asked)
+    return heading_error_rad(setpoint.heading, heading), pitch, roll
 
 
 Numbers = tuple[float, ...]

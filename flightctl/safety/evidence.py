@@ -40,7 +40,7 @@ class Band:
     def __init__(self, first: float) -> None:
         self._slow, self._once, self._twice = first, 0.0, 0.0
 
-    def __call__(self, value: float) -> float:
+    def passed(self, value: float) -> float:
         fast = value - self._slow
         self._slow += HIGH_SHARE * fast
         self._once += LOW_SHARE * (fast - self._once)
@@ -72,17 +72,18 @@ class Noise:
         self.usual = self.if_healthy = self._if_dead = self.effort = 0.0  # Mean squares.
 
     def variance(self, due: float, found: float, steps: int) -> float:
-        missed2, found2, due2, usual = (found - due) ** 2, found * found, due * due, self.usual
+        missed, usual = found - due, self.usual
+        missed2, found2, due2 = missed * missed, found * found, due * due
         self.if_healthy += LATELY_SHARE * (missed2 - self.if_healthy)
         self._if_dead += LATELY_SHARE * (found2 - self._if_dead)
         self.effort += LATELY_SHARE * (due2 - self.effort)
         share = _share(steps)
         if steps > RATE_HZ:  # Or the model's error under a probe would feed the next probe.
             share /= 1 + BUSY * self.effort / (usual + 1e-12)
-        self.usual = usual = usual + share * (min(missed2, found2 + usual) - usual)
+        self.usual = usual = usual + share * (_min(missed2, found2 + usual) - usual)
         # Few samples may flatter it.
-        noise = max(usual * (1 + SETTLING_STEPS / steps), min(self.if_healthy, self._if_dead))
-        return noise + MODEL_ERROR**2 * max(self.effort, due2) + 1e-12
+        noise = _max(usual * (1 + SETTLING_STEPS / steps), _min(self.if_healthy, self._if_dead))
+        return noise + MODEL_ERROR * MODEL_ERROR * _max(self.effort, due2) + 1e-12
 
 
 class Evidence:
@@ -92,7 +93,8 @@ class Evidence:
         """The model expects `gain` of a unit stick, and `wave_answer` of a few unit WAVEs."""
         self._scrutiny, self._phase = scrutiny, phase
         self._gross = scrutiny.gross * max(abs(gain), *wave_answer) + 1e-9
-        self._wave_power = sum(x * x for x in map(Band(0.0), wave_answer)) / len(wave_answer) + 1e-9
+        passed = map(Band(0.0).passed, wave_answer)
+        self._wave_power = sum(x * x for x in passed) / len(wave_answer) + 1e-9
         self._bands: tuple[Band, Band] | None = None
         self._noise = Noise()
         # What was found is held back a step. It may be a step early, on time, or 40 ms late.
@@ -111,21 +113,21 @@ class Evidence:
         if self._steps <= SETTLING_STEPS:
             return
         # The model's error under a probe must not keep that probe going.
-        probing = min(noise.effort, RESONANCE * self._size**2 * self._wave_power)
+        probing = _min(noise.effort, RESONANCE * (self._size * self._size) * self._wave_power)
         ordinary = ODD * noise.usual + PROBE_ERROR * probing + 1e-12
-        suspicion = max(evidence / SUSPECT, noise.if_healthy / ordinary)
+        suspicion = _max(evidence / SUSPECT, noise.if_healthy / ordinary)
         full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
-        full = LEAST_PROBE if full < LEAST_PROBE else MOST_PROBE if full > MOST_PROBE else full
+        full = LEAST_PROBE if full < LEAST_PROBE else _min(full, MOST_PROBE)
         strongly = suspicion > 1 or self._size > STRONG_PROBE * full
         self._suspect_steps = (self._suspect_steps + 1) * strongly
         if self._suspect_steps == ANSWER_STEPS:  # Until now a sharp gust could pass for a fault.
             for timing in self._timings:
-                timing.weak, timing.strong = min(timing.weak, HUNCH), min(timing.strong, HUNCH)
+                timing.weak, timing.strong = _min(timing.weak, HUNCH), _min(timing.strong, HUNCH)
         probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
-        self.doubt = max(probed, abs(self._sudden) / self._gross)
+        self.doubt = _max(probed, abs(self._sudden) / self._gross)
         # Noise that happens to keep step with the probe is outgrown.
-        share = min(self._scrutiny.idle_probe + suspicion**4, 1.0 + evidence / HUNCH)
-        wanted = min(full * share, MOST_PROBE)
+        share = _min(self._scrutiny.idle_probe + suspicion**4, 1.0 + evidence / HUNCH)
+        wanted = _min(full * share, MOST_PROBE)
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 
@@ -133,8 +135,8 @@ class Evidence:
         """The evidence under whichever timing is kindest to the stick."""
         self._bands = self._bands or (Band(effect), Band(surprise))
         dues, found, (a, b, c) = self._dues, self._found, self._timings
-        dues.appendleft(self._bands[0](effect))
-        self._found = dues[0] + self._bands[1](surprise)
+        dues.appendleft(self._bands[0].passed(effect))
+        self._found = dues[0] + self._bands[1].passed(surprise)
         best = (
             b if b.misfit <= a.misfit and b.misfit <= c.misfit else a if a.misfit < c.misfit else c
         )
@@ -142,11 +144,20 @@ class Evidence:
         if self._steps > SETTLING_STEPS:
             for timing in self._timings:
                 timing.update(dues[timing.steps_ago], found, variance)
-        return (b.weak or b.strong) and max(
-            min(a.weak, b.weak, c.weak), min(a.strong, b.strong, c.strong)
-        )
+        weak = b.weak and _min(_min(a.weak, b.weak), c.weak)
+        strong = b.strong and _min(_min(a.strong, b.strong), c.strong)
+        return _max(weak, strong)
 
 
 def _share(steps: int) -> float:
     """Of a slow mean, which at first is a plain one."""
     return 1 / steps if steps * USUAL_SHARE < 1 else USUAL_SHARE
+
+
+# The built-in ones take three times as long, and are wanted fifty times in a step.
+def _min(a: float, b: float) -> float:
+    return b if b < a else a
+
+
+def _max(a: float, b: float) -> float:
+    return b if b > a else a

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 
-from flightctl.maths import follow, rotation_of
+from flightctl.flatten import flatten
+from flightctl.maths import Rotation, follow, rotation_of
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import Dynamics, shares_of
 from flightctl.model.memory import ModelMemory
 from flightctl.model.predict import (
     INPUT_COUNT,
     OUTPUTS,
+    LocalModels,
     accelerations_between,
     accelerations_of,
     closeness,
@@ -28,14 +30,13 @@ FIRST_STICK = INPUT_COUNT - 4 * len(CONTROLS)  # Each stick enters as it is, and
 CALM = (0.0, 0.0, 0.0)  # A steady wind is too slow to matter here.
 
 
-class Response:
-    def __init__(self, dynamics: Dynamics, state: State, sticks: Sticks) -> None:
-        held = effects(dynamics.curves, sticks)
-        self._memory = ModelMemory(dynamics, state.rates_body_radps, held)
-        self._models, self._state = dynamics.local_models, state
+class Expectation:
+    """What the model expects of each stick, worked out on the ground."""
+
+    def __init__(self, dynamics: Dynamics) -> None:
         near = [closeness(at, dynamics.reach_mps, CALM) for at in dynamics.anchors_body_mps]
         tables = list(zip(near, dynamics.coefficients, strict=True))
-        self._weights = [  # Of each stick and its lags, as the local models blend in a hover.
+        weights = [  # Of each stick and its lags, as the local models blend in a hover.
             [
                 sum(weight * table[row][output] for weight, table in tables) / sum(near)
                 for row in range(FIRST_STICK + i, INPUT_COUNT, len(CONTROLS))
@@ -43,14 +44,19 @@ class Response:
             for i, (output, _) in enumerate(WATCHED)
         ]
         lag_shares = shares_of(dynamics.lags_s)[2:]
+        self.dynamics, self.gains = dynamics, list(map(sum, weights))
+        self.wave_answers = [list(_wave_answer(one, lag_shares)) for one in weights]
+        self.compare = flatten(_compare, dynamics.local_models, weights)
+
+
+class Response:
+    def __init__(self, expected: Expectation, state: State, sticks: Sticks) -> None:
+        held = effects(expected.dynamics.curves, sticks)
+        self._memory = ModelMemory(expected.dynamics, state.rates_body_radps, held)
+        self._compare, self._state = expected.compare, state
         self.evidence = [
-            Evidence(
-                scrutiny,
-                sum(weights),
-                list(_wave_answer(weights, lag_shares)),
-                phase=i * len(WAVE) // 4,
-            )
-            for i, ((_, scrutiny), weights) in enumerate(zip(WATCHED, self._weights, strict=True))
+            Evidence(scrutiny, expected.gains[i], expected.wave_answers[i], i * len(WAVE) // 4)
+            for i, (_, scrutiny) in enumerate(WATCHED)
         ]
 
     @property
@@ -76,14 +82,32 @@ class Response:
     def _step(self, state: State, sticks: Sticks) -> None:
         before, rotation = self._state, rotation_of(self._state.attitude)
         inputs = self._memory.step(before, rotation, CALM, sticks)
-        expected = accelerations_of(self._models, inputs)
-        measured = accelerations_between(before, rotation, state)
-        for i, (output, _) in enumerate(WATCHED):
-            (a, b, c, d), (w, x, y, z) = self._weights[i], inputs[FIRST_STICK + i :: 4]
-            self.evidence[i].update(
-                a * w + b * x + c * y + d * z, measured[output] - expected[output]
-            )
+        compared = self._compare(inputs, before, rotation, state)
+        for evidence, (effect, surprise) in zip(self.evidence, compared, strict=True):
+            evidence.update(effect, surprise)
         self._state = state
+
+
+def _compare(
+    models: LocalModels,
+    weights: list[list[float]],
+    inputs: tuple[float, ...],
+    before: State,
+    rotation: Rotation,
+    after: State,
+) -> tuple[tuple[float, float], ...]:
+    """For each stick, its part in the model's forecast, and what that forecast missed."""
+    expected = accelerations_of(models, inputs)
+    measured = accelerations_between(before, rotation, after)
+    return tuple(
+        (
+            sum(
+                weight * inputs[FIRST_STICK + i + 4 * lag] for lag, weight in enumerate(weights[i])
+            ),
+            measured[output] - expected[output],
+        )
+        for i, (output, _) in enumerate(WATCHED)
+    )
 
 
 def _wave_answer(weights: Sequence[float], lag_shares: Sequence[float]) -> Iterator[float]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from flightctl.control.controller import Controller
+from flightctl.control.controller import Controller, Law
 from flightctl.control.guidance import Track
 from flightctl.logs.read import read_flight
 from flightctl.paths.maneuver import Maneuver
@@ -53,7 +53,10 @@ def ring_down_s(aircraft, policy, control):
     """After a knock on one stick in calm air, how long the rates take to stay under a tenth."""
     aircraft.state = aircraft.state._replace(position_ned_m=CALM)
     controller = Controller(
-        policy, Track(Maneuver(Plan()).rows, 0.0, 0.0, (1.0, 0.0)), aircraft.state, aircraft.trim
+        Law(policy),
+        Track(Maneuver(Plan()).rows, 0.0, 0.0, (1.0, 0.0)),
+        aircraft.state,
+        aircraft.trim,
     )
     sticks, motion = aircraft.trim, []
     for step in range(1500):

@@ -34,7 +34,7 @@ class Radio:
 
     def lateral_us(self, steps, pulse_us=None, switch_us=2000, system=255, heard=True):
         if pulse_us is not None:
-            self.ask(ardupilot.override(1, [1], [pulse_us]), system)
+            self.ask(ardupilot.Overrides(1, [1]).of((pulse_us,)), system)
         for _ in range(steps):
             radio_us = [1500] * 4 + [1000, 1000, switch_us, 2000] if heard else None
             self.sent += scan(b"".join(self.autopilot.step(radio_us, [0.0] * 12)))[0]
@@ -59,7 +59,7 @@ def test_overrides_are_taken_as_ardupilot_does():
 @pytest.mark.parametrize(("life_s", "steps"), [(0, 0), (0.2, 10), (3, 150), (-1, 200)])
 def test_parameters_govern_it(life_s, steps):
     radio = Radio(RC_OVERRIDE_TIME=life_s, RC7_OPTION=0, SYSID_MYGCS=7)
-    radio.ask(ardupilot.override(1, [1], [1600]), system=7)
+    radio.ask(ardupilot.Overrides(1, [1]).of((1600,)), system=7)
     assert [radio.lateral_us(1, switch_us=1000) for _ in range(200)].count(1600) == steps
 
 

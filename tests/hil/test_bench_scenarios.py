@@ -78,7 +78,7 @@ def test_a_reversed_channel_turns_it_red(policy):
     ],
 )
 def test_a_disabled_monitor_turns_it_red(policy, monkeypatch, monitor, name):
-    monkeypatch.setattr(monitors, monitor, lambda *_: iter(()))
+    monkeypatch.setattr(monitors, monitor, lambda *_: [])
     assert failures(name, policy)
 
 

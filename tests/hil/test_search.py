@@ -2,7 +2,7 @@ import msgspec
 import numpy as np
 import pytest
 
-from flightctl.control.controller import Controller
+from flightctl.control.controller import Controller, Law
 from flightctl.control.guidance import Track, project
 from flightctl.control.network import Unit, fresh_memory
 from flightctl.control.setpoint import heading_of
@@ -21,6 +21,7 @@ from hil.search.helicopter import Helicopter
 from hil.search.qualify import Examiner
 from hil.search.train import Options, train
 from hil.simulator import layout
+from hil.simulator.blocks import in_blocks
 from hil.simulator.reward import CRASH, Reward
 from hil.simulator.rollout import CRASHED, POSITION_M2, RETURN, rollouts
 from tests.flightctl.logs.test_recording import recorded
@@ -42,9 +43,9 @@ def compiled(policy, dynamics, rows, wind_ned_mps, steps):
     constants[layout.GAINS : layout.GAINS + 4] = constants[layout.TAPS] = 1
     constants[layout.WIND : layout.WIND + 3] = wind_ned_mps
     constants[[layout.LAST_ROW, layout.SETTLE_STEPS]] = len(rows) - 1, -1
-    noise = layout.in_blocks(np.zeros((steps, layout.STEP_ROWS, 1)))
+    noise = in_blocks(np.zeros((steps, layout.STEP_ROWS, 1)))
     drawn = layout.Scenarios(
-        layout.in_blocks(constants[:, None]), noise, steps, np.array(rows, np.float32)
+        in_blocks(constants[:, None]), noise, steps, np.array(rows, np.float32)
     )
     weights = layout.flatten(policy.network)[None].astype(np.float32)
     return rollouts(weights, layout.plant_of(dynamics), REWARD, drawn)[0, :, 0]
@@ -56,7 +57,7 @@ def test_the_compiled_rollout_is_the_law_that_flies_on_the_model(model, policy):
     wind, steps, rows = (4.0, -3.0, 0.5), 1200, Maneuver(choose("triangle").plan).rows
     aircraft, track = Learned(model), Track(rows, 0.0, len(rows) - 1.0, (1.0, 0.0))
     aircraft.state = aircraft.state._replace(position_ned_m=CALM)
-    controller = Controller(policy, track, aircraft.state, None)
+    controller = Controller(Law(policy), track, aircraft.state, None)
     controller._memory = fresh_memory(aircraft.state, controller.setpoint)
     squares = []
     for _ in range(steps):
@@ -84,7 +85,7 @@ def test_a_policy_that_is_near_to_ringing_fails_and_is_refused(model, policy):
     assert policy.qualification.passed
     lateral, *others = policy.network.mixer
     hot = policy.network._replace(mixer=(tuple(2.3 * share for share in lateral), *others))
-    verdict = Examiner(model, REWARD, np.random.default_rng(0)).qualify(hot)
+    _, verdict = Examiner(model, REWARD, np.random.default_rng(0)).qualify(hot)
     assert any("lateral loop" in failure for failure in verdict.failures)
     with pytest.raises(InputError, match="failed its qualification"):
         Setup(msgspec.structs.replace(policy, qualification=verdict)).require_safe("hot.json")
@@ -92,7 +93,8 @@ def test_a_policy_that_is_near_to_ringing_fails_and_is_refused(model, policy):
 
 def test_a_policy_that_cannot_hold_its_heading_fails(model, policy):
     loose = policy.network._replace(mixer=(*policy.network.mixer[:3], (0.0,) * 4))
-    assert not Examiner(model, REWARD, np.random.default_rng(0)).qualify(loose).passed
+    _, verdict = Examiner(model, REWARD, np.random.default_rng(0)).qualify(loose)
+    assert not verdict.passed
 
 
 def test_a_path_outside_the_envelope_is_refused(policy):

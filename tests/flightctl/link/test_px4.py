@@ -6,6 +6,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
 from flightctl.link.ardupilot import stick_of
+from flightctl.link.framer import Packer, scan
 from flightctl.link.px4_peer import Px4Peer
 from flightctl.paths.maneuver import choose
 from flightctl.runtime.endpoint import Endpoint
@@ -47,7 +48,8 @@ def test_every_command_is_the_stick_that_a_ulog_shows_and_comes_back_as_sent():
     peer = Px4Peer(Settings(), {})
     for i in range(1001):
         pulses_us = 1000 + i, 2000 - i, 1000 + i, 1000 + 3 * i % 1001
-        setpoint = mock.setpoint_of(peer.command(pulses_us))
+        (frame,) = scan(Packer(255, 191).pack(peer.command(pulses_us)))[0]
+        setpoint = mock.setpoint_of(frame.decode())
         assert setpoint == pytest.approx([*map(stick_of, pulses_us)], abs=1e-6)
         peer.update(frames_of(mock.streamed(setpoint)), i / 50)
         assert peer.sticks_us == pulses_us

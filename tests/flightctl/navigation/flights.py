@@ -7,7 +7,7 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from scipy.spatial.transform import Rotation
 
-from flightctl.control.controller import Controller
+from flightctl.control.controller import Controller, Law
 from flightctl.link.framer import scan
 from flightctl.navigation.estimate import Health
 from flightctl.navigation.navigator import Navigator
@@ -58,7 +58,7 @@ def fly(policy, name, seed, seconds=None, fault=None):
     navigator, plan = Navigator(settings), choose(name).plan
     maneuver = Maneuver(plan)
     placement = Placement(Maneuver(choose("hover").plan), aircraft.state)
-    controller = Controller(policy, placement.track, placement.seen(aircraft.state), None)
+    controller = Controller(Law(policy), placement.track, placement.seen(aircraft.state), None)
     rows, truths, healths, sticks, past = [], [], [], [], {}
     steps = round(seconds * RATE_HZ) if seconds else len(maneuver.rows) + 4 * RATE_HZ
     for step in range(-LEAD_IN, steps):
@@ -70,7 +70,9 @@ def fly(policy, name, seed, seconds=None, fault=None):
         if step == 0:
             assert estimate.health is Health.GOOD
             placement = Placement(maneuver, estimate.state)
-            controller = Controller(policy, placement.track, placement.seen(estimate.state), None)
+            controller = Controller(
+                Law(policy), placement.track, placement.seen(estimate.state), None
+            )
         command = controller.step(placement.seen(estimate.state if step >= 0 else state))
         if step >= 0:
             kalman = navigator.tracker.leg.kalman

@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from flightctl.control.controller import Controller
+from flightctl.control.controller import Controller, Law
 from flightctl.paths.maneuver import choose, maneuver_of
 from flightctl.paths.placement import Placement
-from flightctl.safety.response import Response
+from flightctl.safety.response import Expectation, Response
 from hil.aircraft.noise import WINDY, winds_ned_mps
 from hil.aircraft.r50 import R50, Variant
 
@@ -14,8 +14,10 @@ from hil.aircraft.r50 import R50, Variant
 def most_doubt(policy, variant, lost_every=0):
     aircraft, winds = R50(variant), winds_ned_mps(WINDY, np.random.default_rng(1))
     placement = Placement(maneuver_of(choose("triangle").plan), aircraft.state)
-    controller = Controller(policy, placement.track, placement.seen(aircraft.state), aircraft.trim)
-    response = Response(policy.dynamics, aircraft.state, aircraft.trim)
+    controller = Controller(
+        Law(policy), placement.track, placement.seen(aircraft.state), aircraft.trim
+    )
+    response = Response(Expectation(policy.dynamics), aircraft.state, aircraft.trim)
     sticks, most, since = aircraft.trim, 0, [aircraft.trim]
     for step in range(1, 750):
         state, in_force = aircraft.state, sticks
