@@ -26,19 +26,17 @@ def identify(arguments: Namespace) -> bool:
     report = arguments.report or output.parent / f"{output.stem}.report.html"
     check_kind(output, "model")
     identified = _identified(arguments, output, report)
-    from hil.validate import words
-
-    model = identified.model
-    write_stored(output, model)
+    write_stored(output, identified.model)
     findings = _reported(identified, report)
+    words = findings.words
     emit(
         arguments,
         {"model": str(output), "report": str(report), **findings.facts()},
-        *(*words.logs(model), *findings.aircraft, *findings.summary),
+        *(*words.logs(), *words.aircraft(), *findings.summary),
         f"Wrote {output} and {report}",
-        *words.verdict(model),
+        *words.verdict(),
     )
-    return not model.problems
+    return not identified.model.problems
 
 
 def train(arguments: Namespace) -> bool:
@@ -110,11 +108,12 @@ def _reported(identified: "Identified", path: Path) -> "Findings":
 
 
 def _train_and_write(arguments: Namespace, model: Model, start: Policy | None) -> bool:
-    from hil.validate import words
+    from hil.validate.words import Words
 
+    words = Words(model)
     if model.problems:
         facts = {"policy": None, "problems": msgspec.to_builtins(model.problems)}
-        emit(arguments, facts, *words.logs(model), *words.verdict(model), "No policy was written.")
+        emit(arguments, facts, *words.logs(), *words.verdict(), "No policy was written.")
         return False
     from hil.search.train import Options
 
@@ -125,6 +124,6 @@ def _train_and_write(arguments: Namespace, model: Model, start: Policy | None) -
     facts = msgspec.to_builtins(
         {"training": policy.training, "qualification": policy.qualification}
     )
-    lines = *words.logs(model), *policy.qualification.lines(), f"Wrote {arguments.output}"
+    lines = *words.logs(), *policy.qualification.lines(), f"Wrote {arguments.output}"
     emit(arguments, {"policy": str(arguments.output), **facts}, *lines)
     return policy.qualification.passed

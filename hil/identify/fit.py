@@ -15,10 +15,12 @@ from flightctl.model.predict import (
 )
 from flightctl.state import as_sticks, state_of
 from hil.aircraft.base import CALM
+from hil.identify.inputs import VARIABLES
+from hil.identify.linear import Linear
 from hil.identify.local import predictions, regression_for
 from hil.identify.noise import fit_noise
 from hil.identify.samples import Samples
-from hil.identify.structure import Fitted, fit_structure
+from hil.identify.structure import fit_structure
 
 BEYOND_TILT_RAD, BEYOND_RATE_RADPS = 0.5, 3.0
 REFITS, REFIT_WINDOW_S = 8, 4.0
@@ -26,12 +28,13 @@ REFITS, REFIT_WINDOW_S = 8, 4.0
 
 class Fit:
     def __init__(self, samples: Samples) -> None:
-        self.fitted = fit_structure(samples)
-        self.regression, self.bandwidth_mps = regression_for(self.fitted)
+        self.linear = fit_structure(samples)
+        self.samples, self.structure = samples, self.linear.structure
+        self.regression, self.bandwidth_mps = regression_for(self.linear)
         self.models = self.regression.compiled(self.bandwidth_mps)
-        residuals = samples.outputs - predictions(self.models, self.fitted.inputs)
+        residuals = samples.outputs - predictions(self.models, self.linear.inputs)
         self.noise = fit_noise(np.hstack([residuals, samples.slips]), samples.usable)
-        self.dynamics = _dynamics(self.fitted, self.models, self.bandwidth_mps)
+        self.dynamics = _dynamics(self.linear, self.models, self.bandwidth_mps)
 
     def refits(self) -> list[LocalModels]:
         """Fits to flights that might as well have been flown: a Bayesian bootstrap over windows."""
@@ -40,14 +43,14 @@ class Fit:
         return [self.regression.compiled(self.bandwidth_mps, share[windows]) for share in shares]
 
 
-def _dynamics(fit: Fitted, models: LocalModels, bandwidth_mps: float) -> Dynamics:
+def _dynamics(fit: Linear, models: LocalModels, bandwidth_mps: float) -> Dynamics:
     structure, usable = fit.structure, fit.samples.usable
     usual = np.median(fit.samples.effects(structure)[usable], axis=0)
     roll_rad, pitch_rad, *trim = _hover(models, usual).tolist()
     a, b, c, d = (
         Channel(trim[i], structure.delay_steps[i], *structure.curves[i].tolist()) for i in range(4)
     )
-    low, high = np.quantile(fit.inputs[usable, 1 : 1 + len(ENVELOPE)], (0.002, 0.998), axis=0)
+    low, high = np.quantile(fit.inputs[usable, VARIABLES], (0.002, 0.998), axis=0)
     # Three bandwidths out, the weights vanish and XᵀWX is singular.
     beyond_mps = 3 * min(bandwidth_mps, 3.0)
     beyond = np.repeat([beyond_mps, BEYOND_TILT_RAD, BEYOND_RATE_RADPS], [3, 2, 3])

@@ -1,24 +1,13 @@
-"""The regression over all the data at once, with the noise's colour and loudness taken out.
-
-A gust lasts for seconds, and the pilot answers it, so plain least squares would blame the sticks
-for it. Each output's equation is therefore filtered until its residual is white, which makes this
-a prediction-error fit: unbiased under closed-loop piloting, and deaf to vibration.
-"""
-
-from dataclasses import dataclass
+"""The regression over all the data at once."""
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from flightctl.arrays import Array, Mask
-from flightctl.model.predict import INPUTS, OUTPUTS
-from hil.compiler.jit import kernel
+from flightctl.model.predict import OUTPUTS
+from hil.identify.inputs import SIGNALS
+from hil.identify.samples import Samples, Structure
+from hil.identify.whitening import Whitening, whitening_for
 
-FILTER_STEPS = 20
-LOUDNESS_STEPS = 25
-WHITE_FLOOR = 1e-4  # No band counts for more than this allows, however quiet its residual.
-
-SIGNALS = np.array([name.partition(".")[0] for name in INPUTS])
 _SAME_SIGNAL = SIGNALS[:, None] == SIGNALS
 # Couplings that physics rules out. Tilt acts on velocity through gravity alone, but an autopilot
 # that levels the aircraft turns it into a moment.
@@ -31,74 +20,34 @@ ZEROS = {
 HARD_WIRED = np.array([~np.isin(SIGNALS, ZEROS.get(output, ())) for output in OUTPUTS])
 
 
-@dataclass(frozen=True)
-class Whitening:
-    """For each output: a filter, and then a factor for each sample, that leave unit white noise."""
-
-    taps: Array
-    factors: Array
-
-    def apply(self, output: int, columns: Array) -> Array:
-        return _filtered(columns, self.taps[output], self.factors[output])
-
-
-@dataclass(frozen=True)
 class Linear:
-    coefficients: Array  # By input and output.
-    priors: Array  # By output and input: how firmly each coefficient is held at zero.
-    misfit: Array  # By output: the mean squared whitened residual.
+    def __init__(
+        self,
+        samples: Samples,
+        structure: Structure,
+        whitening: Whitening,
+        allowed: Mask = HARD_WIRED,
+    ) -> None:
+        self.samples, self.structure, self.whitening = samples, structure, whitening
+        self.inputs = samples.inputs(structure)
+        fits = []
+        for output, factors in enumerate(whitening.factors):
+            rows = whitening.apply(output, self.inputs, samples.outputs[:, output])
+            gram = rows.T @ rows
+            beta, prior = _relevant(gram, allowed[output])
+            both = np.append(beta, -1.0)
+            fits.append((beta, prior, both @ gram @ both / np.count_nonzero(factors)))
+        betas, priors, misfits = map(np.array, zip(*fits, strict=True))
+        self.coefficients: Array = betas.T  # By input and output.
+        self.priors: Array = priors  # By output and input: how firmly each is held at zero.
+        self.cost = float(np.log(misfits + 1e-12).sum())  # Comparable only under one whitening.
 
+    def with_structure(self, structure: Structure) -> "Linear":
+        return Linear(self.samples, structure, self.whitening)
 
-def plain_whitening(usable: Mask, outputs: Array) -> Whitening:
-    """Ordinary least squares, to start from."""
-    spread = outputs[usable].std(axis=0) + 1e-9
-    return Whitening(np.ones((len(OUTPUTS), 1)), usable / spread[:, None])
-
-
-def whitening_for(residuals: Array, usable: Mask) -> Whitening:
-    all_taps, factors = [], []
-    for residual in np.ascontiguousarray(residuals.T):
-        # The filter should suit the calm moments, on which the factors then put the weight.
-        taps = np.ones(1)
-        for _ in range(2):
-            taps = _predictor(residual, usable / np.sqrt(_loudness(residual, taps, usable)))
-        all_taps.append(taps)
-        factors.append(usable / np.sqrt(_loudness(residual, taps, usable)))
-    return Whitening(np.array(all_taps), np.array(factors))
-
-
-def _loudness(residual: Array, taps: Array, usable: Mask) -> Array:
-    """The filtered residual's variance around each sample, and never below the typical one.
-
-    Outliers, and violent moments in which limits bite, thus count for little.
-    """
-    squares = np.convolve(residual, taps)[: len(residual)] ** 2 * usable
-    share = np.maximum(uniform_filter1d(usable.astype(float), LOUDNESS_STEPS), 1e-3)
-    local = uniform_filter1d(squares, LOUDNESS_STEPS) / share
-    variance: Array = np.maximum(local, np.median(local[usable]) + 1e-12)
-    return variance
-
-
-def _predictor(residual: Array, factors: Array) -> Array:
-    """The filter that leaves only what the residual's own past cannot predict."""
-    padded = np.pad(residual, (FILTER_STEPS, 0))
-    past = np.lib.stride_tricks.sliding_window_view(padded, FILTER_STEPS + 1)[:, ::-1]
-    weighted = past * factors[:, None]
-    gram = weighted.T @ weighted
-    gram += (WHITE_FLOOR * gram[0, 0] + 1e-12) * np.eye(len(gram))
-    return np.concatenate([[1.0], -np.linalg.solve(gram[1:, 1:], gram[1:, 0])])
-
-
-def fit(inputs: Array, outputs: Array, whitening: Whitening, allowed: Mask = HARD_WIRED) -> Linear:
-    fits = []
-    for output in range(len(OUTPUTS)):
-        rows = whitening.apply(output, np.column_stack([inputs, outputs[:, output]]))
-        gram = rows.T @ rows
-        beta, prior = _relevant(gram, allowed[output])
-        both = np.append(beta, -1.0)
-        fits.append((beta, prior, both @ gram @ both / np.count_nonzero(whitening.factors[output])))
-    betas, priors, misfits = map(np.array, zip(*fits, strict=True))
-    return Linear(betas.T, priors, misfits)
+    def rewhitened(self) -> "Linear":
+        residuals = self.samples.outputs - self.inputs @ self.coefficients
+        return Linear(self.samples, self.structure, whitening_for(residuals, self.samples.usable))
 
 
 def _relevant(gram: Array, allowed: Mask) -> tuple[Array, Array]:
@@ -114,23 +63,3 @@ def _relevant(gram: Array, allowed: Mask) -> tuple[Array, Array]:
         wanted = np.clip(determined / (_SAME_SIGNAL @ beta**2 + 1e-30), loosest, firmest)
         prior = np.where(allowed, np.where(SIGNALS == "intercept", loosest, wanted), firmest)
     return np.linalg.solve(xx + np.diag(prior), xy) * allowed, prior
-
-
-@kernel
-def _filtered(columns: Array, taps: Array, factors: Array) -> Array:
-    count, width = columns.shape
-    flat = columns.reshape(-1)
-    result = np.zeros(count * width)
-    # In pieces that stay in the cache, each one long loop that vectorises.
-    for first in range(len(taps), count, 64):
-        start, stop = first * width, min(first + 64, count) * width
-        piece = result[start:stop]
-        for lag in range(len(taps)):
-            tap, earlier = taps[lag], flat[start - lag * width : stop - lag * width]
-            for i in range(len(piece)):
-                piece[i] += tap * earlier[i]
-    shaped = result.reshape(count, width)
-    for k in range(count):
-        for i in range(width):
-            shaped[k, i] *= factors[k]
-    return shaped

@@ -12,10 +12,10 @@ from scipy.spatial.distance import cdist
 from flightctl.arrays import Array
 from flightctl.model.predict import INPUT_COUNT, OUTPUTS, LocalModels, accelerations_of, closeness
 from flightctl.state import STEP_S
-from hil.identify.linear import HARD_WIRED, Whitening, plain_whitening, whitening_for
-from hil.identify.structure import Fitted
+from hil.identify.inputs import AIRSPEED
+from hil.identify.linear import HARD_WIRED, Linear
+from hil.identify.whitening import Whitening, plain_whitening, whitening_for
 
-AIRSPEED = np.s_[1:4]
 BLOCK_STEPS = 25
 LEFT_OUT_S = 16.0
 BANDWIDTHS_MPS = (math.inf, 8.0, 4.0, 2.0)
@@ -31,7 +31,7 @@ SCOUTING_MPS = 2.0
 class Regression:
     """The exact form: it solves β = (XᵀWX)⁻¹XᵀWy afresh for each query."""
 
-    def __init__(self, fit: Fitted, whitening: Whitening) -> None:
+    def __init__(self, fit: Linear, whitening: Whitening) -> None:
         count = len(fit.inputs) // BLOCK_STEPS
 
         def blocks(rows: Array) -> Array:
@@ -42,10 +42,9 @@ class Regression:
         self.times_s = used * BLOCK_STEPS * STEP_S
         self._grams = np.empty((len(used), len(OUTPUTS), INPUT_COUNT + 1, INPUT_COUNT + 1))
         for output in range(len(OUTPUTS)):
-            columns = np.column_stack([fit.inputs, fit.samples.outputs[:, output]])
-            rows = blocks(whitening.apply(output, columns))[used]
+            rows = blocks(whitening.apply(output, fit.inputs, fit.samples.outputs[:, output]))[used]
             self._grams[:, output] = rows.transpose(0, 2, 1) @ rows
-        self._priors = fit.linear.priors
+        self._priors = fit.priors
         self._queries = np.unique(np.linspace(0, len(used) - 1, MOST_QUERIES).astype(int))
 
     def coefficients(
@@ -82,28 +81,27 @@ class Regression:
 
     def compiled(self, bandwidth_mps: float, shares: Array | float = 1.0) -> LocalModels:
         """The few local models whose blend comes closest to the exact fit where there is data."""
-        anchors, spacing_mps = _spread_out(self.airspeeds_mps[self._queries], ANCHORS)
+        queries = self.airspeeds_mps[self._queries]
+        anchors, spacing_mps = _spread_out(queries, ANCHORS)
         if math.isinf(bandwidth_mps):
             anchors = anchors[:1]
         reach_mps = max(spacing_mps, 0.5)
         at_anchors = self.coefficients(anchors, bandwidth_mps, shares)
         if len(anchors) == 1:
             return LocalModels(anchors, reach_mps, at_anchors)
-        queries = self.airspeeds_mps[self._queries]
         blend = np.column_stack(
             [closeness(anchor, reach_mps, tuple(queries.T)) for anchor in anchors]
         )
         blend /= blend.sum(axis=1, keepdims=True)
-        missing = self.coefficients(queries, bandwidth_mps, shares) - np.tensordot(
-            blend, at_anchors, 1
-        )
+        exact = self.coefficients(queries, bandwidth_mps, shares)
+        missing = exact - np.tensordot(blend, at_anchors, 1)
         # The ridge keeps each model near its own anchor's, which matters beyond the data.
         solver = np.linalg.solve(blend.T @ blend + 0.1 * np.eye(len(anchors)), blend.T)
         coefficients = at_anchors + np.tensordot(solver, missing, 1)
         return LocalModels(anchors, reach_mps, coefficients)
 
 
-def regression_for(fit: Fitted) -> tuple[Regression, float]:
+def regression_for(fit: Linear) -> tuple[Regression, float]:
     """The regression, and the bandwidth that predicts best."""
 
     def rewhitened(regression: Regression, bandwidth_mps: float) -> Regression:

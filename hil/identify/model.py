@@ -15,14 +15,13 @@ from hil.identify.fit import Fit
 from hil.identify.offset import aligned, position_lag_s, velocity_lag_steps
 from hil.identify.samples import Samples
 from hil.validate.held_out import (
-    RESET_STEPS,
     HeldOut,
     correlations,
     held_out_part,
     quarter_by_quarter,
     with_own_winds,
 )
-from hil.validate.verdict import Evidence, evidence_of, problems_of
+from hil.validate.verdict import FLY_MORE, Evidence, evidence_of, problems_of
 
 SHORTEST_S = 20.0
 MOST_FLIGHTS = 20
@@ -46,14 +45,14 @@ def identify(flights: Sequence[Flight], tests: Sequence[Flight] = ()) -> Identif
         part = held_out_part(samples)
         with ThreadPoolExecutor(2) as pool:
             fit, partial = pool.map(Fit, (samples, samples.without(part)))
-        held_out = HeldOut(partial, samples, part, partial.fitted.structure)
-    if not len(held_out.starts(RESET_STEPS, RESET_STEPS, 1)):
+        held_out = HeldOut(partial, samples, part, partial.structure)
+    if not len(held_out.resets):
         cause = "gaps cut the flight into pieces of a few seconds"
         raise InputError(_names(tests or flights), cause, "Log over a link that loses less")
     on_axis = held_out.on_axis(fit.models) if tests else quarter_by_quarter(fit)
     refits = [np.asarray(models.coefficients).tolist() for models in fit.refits()]
     evidence = evidence_of(samples, fit.dynamics, refits, correlations(on_axis))
-    winds = fit.fitted.structure.winds_ned_mps.tolist()
+    winds = fit.structure.winds_ned_mps.tolist()
     sources = [
         Source(
             flight.name,
@@ -82,7 +81,7 @@ def _samples(flights: Sequence[Flight]) -> tuple[Samples, list[int]]:
     samples = Samples(list(map(aligned, flights, lags_steps)))
     if (usable_s := samples.usable.sum() * STEP_S) < SHORTEST_S:
         cause = f"only {usable_s:.0f} s are usable flight, which is too short"
-        raise InputError(_names(flights), cause, "Fly the whole flight card: six minutes are best")
+        raise InputError(_names(flights), cause, FLY_MORE)
     return samples, lags_steps
 
 
@@ -90,10 +89,8 @@ def _check_alike(flights: Sequence[Flight], tests: Sequence[Flight]) -> None:
     """One model cannot describe two aircraft, and the autopilot's settings are part of one."""
     everything = [*flights, *tests]
     names = _names(everything)
-    if (
-        len(everything) > MOST_FLIGHTS
-        or sum(one.duration_s for one in everything) > LONGEST_FLIGHT_S
-    ):
+    flown_s = sum(flight.duration_s for flight in everything)
+    if len(everything) > MOST_FLIGHTS or flown_s > LONGEST_FLIGHT_S:
         cause = f"that is over {MOST_FLIGHTS} logs or {LONGEST_FLIGHT_S // 3600} hours of flight"
         raise InputError(names, cause, "Give fewer logs")
     if len({flight.sha256 for flight in everything}) < len(everything):

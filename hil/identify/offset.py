@@ -31,9 +31,8 @@ def velocity_lag_steps(flight: Flight) -> int:
         rows[:JUDGED_STEPS] for rows, n in zip(longest, before, strict=False) if n < JUDGED_STEPS
     ]
     rows = np.concatenate([_signals(part) for part in parts])
-    at = np.concatenate([np.arange(len(part)) for part in parts])
-    left = np.concatenate([np.arange(len(part))[::-1] for part in parts])
-    inner = np.flatnonzero(np.minimum(at, left) > MOST_STEPS + 5)
+    from_ends = [np.minimum(at, at[::-1]) for at in map(np.arange, map(len, parts))]
+    inner = np.flatnonzero(np.concatenate(from_ends) > MOST_STEPS + 5)
     to_body = Rotation.from_euler("xyz", rows[inner, :3]).inv().as_matrix()
 
     def error(lag: int) -> float:
@@ -61,10 +60,9 @@ def _signals(rows: Array) -> Array:
 def position_lag_s(flight: Flight) -> float:
     """How far the position trails its own velocity, as it does if a GPS's delay is misjudged."""
     lagging = effort = 0.0
+    edge = 3 * SLOW_STEPS
     for stretch in flight.stretches:
-        smooth = gaussian_filter1d(stretch.rows, SLOW_STEPS, axis=0)[
-            3 * SLOW_STEPS : -3 * SLOW_STEPS
-        ]
+        smooth = gaussian_filter1d(stretch.rows, SLOW_STEPS, axis=0)[edge:-edge]
         if len(smooth) > 1:
             change = np.gradient(smooth, STEP_S, axis=0)
             acceleration = change[:, VELOCITY][:, :2]

@@ -1,16 +1,15 @@
 """Fitting what is not linear: delays, the lags' time constants, the wind and the stick curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from flightctl.arrays import Array
 from flightctl.model.dynamics import LONGEST_DELAY_STEPS
-from flightctl.model.predict import INPUT_COUNT, OUTPUTS
-from hil.identify import linear
-from hil.identify.linear import Linear, Whitening
+from hil.identify.knobs import Knob, normal_equations, refined
+from hil.identify.linear import Linear
 from hil.identify.samples import Samples, Structure
+from hil.identify.whitening import plain_whitening
 
 FIRST_LAGS_S = np.array([0.06, 0.35, 0.03, 0.09, 0.35])
 LAG_RANGES_S = np.array([(0.02, 0.15), (0.18, 1.0), (0.012, 0.05), (0.06, 0.16), (0.2, 1.0)])
@@ -20,60 +19,11 @@ CURVE_WORTH = 0.02  # The least gain in the summed log misfit.
 SMALLEST_DEAD_ZONE = 0.008
 
 
-@dataclass(frozen=True)
-class Knob:
-    """One number of a Structure."""
-
-    field: str
-    index: tuple[int, ...]
-    low: float
-    high: float
-    nudge: float  # For derivatives.
-    spread: float  # How far it may plausibly move.
-
-    def moved(self, structure: Structure, change: float) -> Structure:
-        values = getattr(structure, self.field).copy()
-        values[self.index] = np.clip(values[self.index] + change, self.low, self.high)
-        return replace(structure, **{self.field: values})
-
-
-@dataclass(frozen=True)
-class Fitted:
-    samples: Samples
-    structure: Structure
-    inputs: Array
-    whitening: Whitening
-    linear: Linear
-
-    @property
-    def cost(self) -> float:
-        """Comparable only between fits with the same whitening."""
-        return float(np.log(self.linear.misfit + 1e-12).sum())
-
-    def with_structure(self, structure: Structure) -> "Fitted":
-        return _fitted(self.samples, structure, self.whitening)
-
-    def rewhitened(self) -> "Fitted":
-        residuals = self.samples.outputs - self.inputs @ self.linear.coefficients
-        whitening = linear.whitening_for(residuals, self.samples.usable)
-        return _fitted(self.samples, self.structure, whitening)
-
-
-def _fitted(samples: Samples, structure: Structure, whitening: Whitening) -> Fitted:
-    inputs = samples.inputs(structure)
-    fit = linear.fit(inputs, samples.outputs, whitening)
-    return Fitted(samples, structure, inputs, whitening, fit)
-
-
-def first_fit(samples: Samples, structure: Structure) -> Fitted:
-    plain = linear.plain_whitening(samples.usable, samples.outputs)
-    return _fitted(samples, structure, plain)
-
-
-def fit_structure(samples: Samples) -> Fitted:
+def fit_structure(samples: Samples) -> Linear:
     start = Structure(FIRST_LAGS_S, (0,) * 4, np.zeros((4, 4)), np.zeros((samples.flight_count, 2)))
-    knobs = [*_lag_knobs(), *wind_knobs(samples)]
-    fit = _climb_delay(first_fit(samples, start).rewhitened(), range(4)).rewhitened()
+    knobs = [*_lag_knobs(), *_wind_knobs(samples)]
+    fit = Linear(samples, start, plain_whitening(samples.usable, samples.outputs)).rewhitened()
+    fit = _climb_delay(fit, range(4)).rewhitened()
     fit = refined(fit, knobs).rewhitened()
     for control in range(4):
         fit = _climb_delay(fit, [control])
@@ -96,12 +46,12 @@ def _lag_knobs() -> list[Knob]:
     ]
 
 
-def wind_knobs(samples: Samples) -> list[Knob]:
+def _wind_knobs(samples: Samples) -> list[Knob]:
     indices = np.ndindex(samples.flight_count, 2)
     return [Knob("winds_ned_mps", index, -20.0, 20.0, 0.1, 3.0) for index in indices]
 
 
-def _climb_delay(fit: Fitted, controls: Sequence[int]) -> Fitted:
+def _climb_delay(fit: Linear, controls: Sequence[int]) -> Linear:
     """Lengthen or shorten these controls' delay for as long as that helps."""
     for change in 1, -1:
         start = fit
@@ -117,7 +67,7 @@ def _climb_delay(fit: Fitted, controls: Sequence[int]) -> Fitted:
     return fit
 
 
-def _try_curve(fit: Fitted, control: int) -> tuple[Fitted, list[Knob]]:
+def _try_curve(fit: Linear, control: int) -> tuple[Linear, list[Knob]]:
     """Look for a dead zone and expo on one stick. Returns the knobs of what was found."""
     low, high = np.quantile(fit.samples.sticks[fit.samples.usable, control], (0.05, 0.95))
     if high - low < 2 * SMALLEST_DEAD_ZONE:
@@ -129,7 +79,7 @@ def _try_curve(fit: Fitted, control: int) -> tuple[Fitted, list[Knob]]:
         return replace(fit.structure, curves=curves)
 
     centres = np.linspace(low, high, 19)
-    curvature, slope = _normal_equations(fit, [curved(c, DEAD_ZONE_TRIED) for c in centres])
+    curvature, slope = normal_equations(fit, [curved(c, DEAD_ZONE_TRIED) for c in centres])
     centre = centres[np.argmax(slope / np.sqrt(np.diag(curvature) + 1e-9))]
     knobs = [
         Knob("curves", (control, 0), low, high, 0.004, 0.05),
@@ -145,53 +95,3 @@ def _try_curve(fit: Fitted, control: int) -> tuple[Fitted, list[Knob]]:
         trial = fit.with_structure(curved(centre, 0.0, expo))
         knobs = knobs[::2]
     return (trial, knobs) if trial.cost < fit.cost - CURVE_WORTH else (fit, [])
-
-
-def refined(fit: Fitted, knobs: Sequence[Knob]) -> Fitted:
-    """One Gauss-Newton step on the knobs, shortened until it helps."""
-    nudges = np.array([_inward(knob, fit.structure) for knob in knobs])
-    nudged = [knob.moved(fit.structure, nudge) for knob, nudge in zip(knobs, nudges, strict=True)]
-    curvature, slope = _normal_equations(fit, nudged)
-    curvature += np.diag([(knob.nudge / knob.spread) ** 2 for knob in knobs])
-    step = np.linalg.solve(curvature, slope) * nudges
-    # A knob that presses on its limit stays there, and must not drag the others along.
-    free = np.array(
-        [
-            getattr(k.moved(fit.structure, change), k.field)[k.index] != _value(k, fit.structure)
-            for k, change in zip(knobs, step, strict=True)
-        ]
-    )
-    step[:] = 0.0
-    step[free] = np.linalg.solve(curvature[np.ix_(free, free)], slope[free]) * nudges[free]
-    for share in 1.0, 0.4, 0.1:
-        structure = fit.structure
-        for knob, change in zip(knobs, step, strict=True):
-            structure = knob.moved(structure, share * change)
-        trial = fit.with_structure(structure)
-        if trial.cost < fit.cost:
-            return trial
-    return fit
-
-
-def _value(knob: Knob, structure: Structure) -> float:
-    return float(getattr(structure, knob.field)[knob.index])
-
-
-def _inward(knob: Knob, structure: Structure) -> float:
-    return knob.nudge if _value(knob, structure) + knob.nudge <= knob.high else -knob.nudge
-
-
-def _normal_equations(fit: Fitted, others: Sequence[Structure]) -> tuple[Array, Array]:
-    """For a move part of the way to each other structure, with the coefficients free to follow."""
-    beta = fit.linear.coefficients
-    predicted = fit.inputs @ beta
-    changes = np.stack([fit.samples.inputs(other) @ beta - predicted for other in others], axis=2)
-    total = np.zeros((len(others) + 1,) * 2)
-    for output in range(len(OUTPUTS)):
-        columns = np.column_stack([fit.inputs, changes[:, output], fit.samples.outputs[:, output]])
-        rows = fit.whitening.apply(output, columns)
-        gram = rows.T @ rows
-        inner = gram[:INPUT_COUNT, :INPUT_COUNT] + np.diag(fit.linear.priors[output])
-        cross = gram[:INPUT_COUNT, INPUT_COUNT:]
-        total += gram[INPUT_COUNT:, INPUT_COUNT:] - cross.T @ np.linalg.solve(inner, cross)
-    return total[:-1, :-1], total[:-1, -1]

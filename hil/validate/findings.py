@@ -3,15 +3,16 @@
 import msgspec
 import numpy as np
 
+from flightctl.arrays import Array
 from flightctl.logs.card import Card, Item
 from flightctl.model.dynamics import ENVELOPE
 from flightctl.state import CONTROLS, STEP_S
 from hil.identify.model import Identified
 from hil.identify.samples import Samples, state_in
-from hil.validate import words
 from hil.validate.forecast import Flown
 from hil.validate.held_out import BASELINE, HORIZON_STEPS, HeldOut, correlations
-from hil.validate.response import BAND_RADPS, Hovering, measured_responses
+from hil.validate.response import BAND_RADPS, Hovering, gain_db, measured_responses, phase_deg
+from hil.validate.words import Words
 
 
 class Findings:
@@ -21,17 +22,14 @@ class Findings:
         self.horizons_s = np.arange(1, HORIZON_STEPS + 1) * STEP_S
         self.squared_errors = held_out.comparison()
         self.bands = held_out.bands()
-        self.aircraft = words.aircraft(self.model)
+        self.words, self._hovering = Words(self.model), Hovering(self.model.dynamics)
         self.frequencies_radps = np.geomspace(*BAND_RADPS, 60)
-        self.responses = Hovering(self.model.dynamics).responses(self.frequencies_radps)
-        samples, structure = fit.fitted.samples, fit.fitted.structure
-        flown = Flown.of(samples, structure)
-        self.measured = measured_responses(flown, samples.sticks)
-        self.fitted_correlation = correlations(
-            HeldOut(fit, samples, samples.settled, structure).on_axis(fit.models)
-        )
+        self.responses = self._hovering.responses(self.frequencies_radps)
+        self.measured = measured_responses(Flown(fit.samples, fit.structure))
+        seen = HeldOut(fit, fit.samples, fit.samples.settled, fit.structure)
+        self.fitted_correlation = correlations(seen.on_axis(fit.models))
         self.airspeeds_mps = fit.regression.airspeeds_mps
-        self.still_to_fly = _still_to_fly(samples)
+        self.still_to_fly = _still_to_fly(fit.samples)
 
     @property
     def summary(self) -> list[str]:
@@ -45,10 +43,10 @@ class Findings:
         ]
 
     def facts(self) -> dict[str, object]:
-        def by_variable(table: np.ndarray) -> dict[str, object]:
+        def by_variable(table: Array) -> dict[str, object]:
             return dict(zip(ENVELOPE, table.T.tolist(), strict=True))
 
-        def by_control(**tables: np.ndarray) -> dict[str, object]:
+        def by_control(**tables: Array) -> dict[str, object]:
             return {
                 c: {k: v[..., i].tolist() for k, v in tables.items()}
                 for i, c in enumerate(CONTROLS)
@@ -67,7 +65,7 @@ class Findings:
             "evidence": by_control(
                 **self.evidence._asdict(), fitted_correlation=self.fitted_correlation
             ),
-            "modes": [mode._asdict() for mode in Hovering(dynamics).modes()],
+            "modes": [mode._asdict() for mode in self._hovering.modes()],
             "envelope": dynamics.flown,
             "still_to_fly": [item.name for item in self.still_to_fly],
             "horizons_s": self.horizons_s.tolist(),
@@ -95,11 +93,3 @@ def _still_to_fly(samples: Samples) -> list[Item]:
             break
         card.update(state_in(samples.states[k].tolist()), samples.sticks[k].tolist())
     return card.missing
-
-
-def gain_db(responses: np.ndarray) -> np.ndarray:
-    return np.asarray(20 * np.log10(np.abs(responses) + 1e-9))
-
-
-def phase_deg(responses: np.ndarray) -> np.ndarray:
-    return np.unwrap(np.angle(responses, deg=True), period=360, axis=0)

@@ -5,56 +5,39 @@ The model's step is plain arithmetic, so here each of its numbers is an array ov
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from flightctl.arrays import Array, Indices, Mask
 from flightctl.maths import rotation_of
-from flightctl.model.dynamics import ENVELOPE, shares_of
+from flightctl.model.dynamics import shares_of
 from flightctl.model.predict import (
-    INPUTS,
     NOISES,
-    Lags,
     LocalModels,
-    Shares,
     accelerations_of,
     advance_noisily,
     inputs_of,
     next_lags,
 )
+from hil.identify.inputs import STICKS, VARIABLES, lags_in
 from hil.identify.samples import Samples, Structure, state_in
 
-VARIABLES = np.s_[1 : 1 + len(ENVELOPE)]  # Among the inputs: those that ENVELOPE names.
-STICKS = np.s_[INPUTS.index("lateral") : INPUTS.index("tail") + 1]
 QUIET = repeat(np.zeros(len(NOISES)))
 # From starts and a number of steps to the VARIABLES, by step, variable and start.
 Forecaster = Callable[["Flown", Indices, int], Array]
 
 
-class Flown(NamedTuple):
+class Flown:
     """Flight, as a model with a given structure sees it."""
 
-    samples: Samples
-    inputs: Array
-    winds_ned_mps: Array
-    shares: Shares
-
-    @classmethod
-    def of(cls, samples: Samples, structure: Structure) -> "Flown":
-        shares = shares_of(tuple(structure.lags_s))
-        return cls(samples, samples.inputs(structure), samples.winds_ned_mps(structure), shares)
+    def __init__(self, samples: Samples, structure: Structure) -> None:
+        self.samples, self.inputs = samples, samples.inputs(structure)
+        self.winds_ned_mps = samples.winds_ned_mps(structure)
+        self.shares = shares_of(tuple(structure.lags_s))
 
     def truth(self, starts: Indices, steps: int) -> Array:
         later = starts + np.arange(1, steps + 1)[:, None]
         return self.inputs[later, VARIABLES].transpose(0, 2, 1)
-
-
-def lags_in(inputs: Any) -> Lags:
-    """Pick the lags out of the regression's inputs."""
-    rates, sticks = VARIABLES.stop, STICKS.stop
-    bounds = (rates, 3), (rates + 3, 3), (sticks, 4), (sticks + 4, 4), (sticks + 8, 4)
-    return Lags(*(tuple(inputs[first : first + size]) for first, size in bounds))
 
 
 def by_model(models: LocalModels, noises: Iterable[Array] = QUIET) -> Forecaster:
@@ -90,9 +73,8 @@ def by_least_squares(fitted: Flown, used: Mask) -> Forecaster:
         now, path = flown.inputs[starts].T, []
         for step in range(1, steps + 1):
             path.append(now[VARIABLES] + beta.T @ now[used])
-            lags = next_lags(
-                lags_in(now), flown.shares, tuple(now[VARIABLES][-3:]), tuple(now[STICKS])
-            )
+            rates = tuple(now[VARIABLES][-3:])
+            lags = next_lags(lags_in(now), flown.shares, rates, tuple(now[STICKS]))
             sticks = flown.inputs[starts + step, STICKS].T
             now = np.vstack([now[:1], path[-1], *lags[:2], sticks, *lags[2:]])
         return _bounded(np.array(path))

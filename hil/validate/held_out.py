@@ -9,8 +9,9 @@ from flightctl.arrays import Array, Indices, Mask
 from flightctl.logs.flight import runs_of
 from flightctl.model.predict import INPUTS, OUTPUTS, LocalModels
 from flightctl.state import RATE_HZ
-from hil.identify import linear
 from hil.identify.fit import Fit
+from hil.identify.inputs import IS_LAG, SIGNALS
+from hil.identify.linear import HARD_WIRED, Linear
 from hil.identify.local import BLOCK_STEPS, SCOUTING_MPS, predictions
 from hil.identify.noise import NoiseSource
 from hil.identify.samples import Samples, Structure
@@ -22,7 +23,6 @@ RESET_STEPS = 2 * RATE_HZ
 LONGEST_WINDOW_STEPS = 16 * RATE_HZ
 MOST_STARTS, MOST_RESETS, DRAWS = 400, 200, 64
 BASELINE = "8-state linear"
-IS_LAG = np.array(["." in name for name in INPUTS])
 
 
 @dataclass(frozen=True)
@@ -59,49 +59,48 @@ def held_out_part(samples: Samples) -> Mask:
 
 class HeldOut:
     def __init__(self, fit: Fit, samples: Samples, part: Mask, structure: Structure) -> None:
-        self._fit, self._flown = fit, Flown.of(samples, structure)
+        self._fit, self._flown = fit, Flown(samples, structure)
         self._runs = runs_of(part & samples.settled)
         self.steps = sum(run.stop - run.start for run in self._runs)
+        self.resets = self._starts(RESET_STEPS, RESET_STEPS, MOST_RESETS)
 
-    def starts(self, steps: int, every: int, most: int) -> Indices:
+    def _starts(self, steps: int, every: int, most: int) -> Indices:
         found = np.array(
             [k for run in self._runs for k in range(run.start, run.stop - steps, every)], int
         )
         return found[:: max(math.ceil(len(found) / most), 1)]
 
-    def squared_errors(self, forecaster: Forecaster) -> Array:
+    def _squared_errors(self, forecaster: Forecaster) -> Array:
         """The mean, by horizon and variable."""
-        starts = self.starts(HORIZON_STEPS, 5, MOST_STARTS)
-        miss = forecaster(self._flown, starts, HORIZON_STEPS) - self._flown.truth(
-            starts, HORIZON_STEPS
-        )
+        starts = self._starts(HORIZON_STEPS, 5, MOST_STARTS)
+        truth = self._flown.truth(starts, HORIZON_STEPS)
+        miss = forecaster(self._flown, starts, HORIZON_STEPS) - truth
         errors: Array = (miss**2).mean(axis=2)
         return errors
 
     def comparison(self) -> dict[str, Array]:
         """Squared errors of the model, of the model less each of its ideas, and of a linear one."""
-        fit, fitted = self._fit, self._fit.fitted
-        seen = Flown.of(fitted.samples, fitted.structure)
+        fit = self._fit
+        seen = Flown(fit.samples, fit.structure)
 
         def without(dropped: Mask) -> Forecaster:
-            allowed = linear.HARD_WIRED & ~dropped
-            beta = linear.fit(fitted.inputs, fitted.samples.outputs, fitted.whitening, allowed)
-            return by_model(LocalModels(np.zeros((1, 3)), 1.0, beta.coefficients[None]))
+            less = Linear(fit.samples, fit.structure, fit.linear.whitening, HARD_WIRED & ~dropped)
+            return by_model(LocalModels(np.zeros((1, 3)), 1.0, less.coefficients[None]))
 
         local = math.isfinite(fit.bandwidth_mps)
         other = "without weighting" if local else f"weighted within {SCOUTING_MPS:g} m/s"
         forecasters = {
             "model": by_model(fit.models),
             "without lag variables": without(IS_LAG),
-            "without intercept": without(linear.SIGNALS == "intercept"),
+            "without intercept": without(SIGNALS == "intercept"),
             "without hard-wiring": by_least_squares(seen, np.ones(len(INPUTS), bool)),
             other: by_model(fit.regression.compiled(math.inf if local else SCOUTING_MPS)),
             BASELINE: by_least_squares(seen, ~IS_LAG),
         }
-        return {name: self.squared_errors(one) for name, one in forecasters.items()}
+        return {name: self._squared_errors(one) for name, one in forecasters.items()}
 
     def bands(self) -> Bands:
-        starts = self.starts(RESET_STEPS, RESET_STEPS, MOST_RESETS)
+        starts = self.resets
         source = NoiseSource(self._fit.noise, len(starts) * DRAWS, np.random.default_rng(0))
         noises = (source.draw(1)[0].T for _ in range(RESET_STEPS))
         paths = by_model(self._fit.models, noises)(self._flown, starts.repeat(DRAWS), RESET_STEPS)
@@ -112,11 +111,8 @@ class HeldOut:
 
     def on_axis(self, models: LocalModels) -> Array:
         """Each stick's own axis, simulated from the sticks for 2 s at a time; and as measured."""
-        starts = self.starts(RESET_STEPS, RESET_STEPS, MOST_RESETS)
-        flown = (
-            by_model(models)(self._flown, starts, RESET_STEPS),
-            self._flown.truth(starts, RESET_STEPS),
-        )
+        forecast = by_model(models)(self._flown, self.resets, RESET_STEPS)
+        flown = forecast, self._flown.truth(self.resets, RESET_STEPS)
         return np.array([np.moveaxis(one[:, ON_AXIS], 1, 0).reshape(4, -1) for one in flown])
 
 
@@ -132,18 +128,14 @@ def quarter_by_quarter(fit: Fit) -> Array:
 
     One quarter alone may hold no movement of some stick, and then says nothing about it.
     """
-    samples, structure = fit.fitted.samples, fit.fitted.structure
-    quarters = quarters_of(samples)
+    quarters = quarters_of(fit.samples)
     of_blocks = quarters[(fit.regression.times_s * RATE_HZ).astype(int) + BLOCK_STEPS // 2]
-    return np.concatenate(
-        [
-            HeldOut(fit, samples, quarters == quarter, structure).on_axis(
-                fit.regression.compiled(fit.bandwidth_mps, (of_blocks != quarter).astype(float))
-            )
-            for quarter in range(4)
-        ],
-        axis=2,
-    )
+
+    def on_axis(quarter: int) -> Array:
+        models = fit.regression.compiled(fit.bandwidth_mps, (of_blocks != quarter).astype(float))
+        return HeldOut(fit, fit.samples, quarters == quarter, fit.structure).on_axis(models)
+
+    return np.concatenate([on_axis(quarter) for quarter in range(4)], axis=2)
 
 
 def with_own_winds(fit: Fit, samples: Samples) -> Structure:
@@ -152,7 +144,7 @@ def with_own_winds(fit: Fit, samples: Samples) -> Structure:
     spread = np.sqrt(np.square(fit.noise.fresh).sum(axis=0))[: len(OUTPUTS)]
 
     def misses(change: Array) -> Array:
-        inputs = samples.inputs(replace(fit.fitted.structure, winds_ned_mps=winds + change))
+        inputs = samples.inputs(replace(fit.structure, winds_ned_mps=winds + change))
         scaled: Array = (samples.outputs - predictions(fit.models, inputs)) / spread
         return scaled
 
@@ -162,4 +154,4 @@ def with_own_winds(fit: Fit, samples: Samples) -> Structure:
         for flight in range(samples.flight_count):
             rows = samples.usable & (samples.flight == flight)
             winds[flight] += np.linalg.lstsq(slopes[rows].reshape(-1, 2), now[rows].ravel())[0]
-    return replace(fit.fitted.structure, winds_ned_mps=winds)
+    return replace(fit.structure, winds_ned_mps=winds)

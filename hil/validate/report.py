@@ -10,54 +10,49 @@ from flightctl.link.ardupilot import UNIT_US
 from flightctl.model.dynamics import ENVELOPE
 from flightctl.page import BLUE, GREY, PALETTE, listing, page, section, table
 from flightctl.state import CONTROLS, STEP_S
-from hil.validate import verdict, words
-from hil.validate.findings import Findings, gain_db, phase_deg
+from hil.validate.findings import Findings
+from hil.validate.response import gain_db, phase_deg
+from hil.validate.verdict import LEAST_CORRELATION, LEAST_MOVEMENT, MOST_UNCERTAINTY
 
 TITLES = (
-    *(
-        "Forward speed (m/s)",
-        "Sideways speed (m/s)",
-        "Sink rate (m/s)",
-        "Roll (rad)",
-        "Pitch (rad)",
-    ),
+    *("Forward speed (m/s)", "Sideways speed (m/s)", "Sink rate (m/s)"),
+    *("Roll (rad)", "Pitch (rad)"),
     *("Roll rate (rad/s)", "Pitch rate (rad/s)", "Yaw rate (rad/s)"),
+)
+NEEDED = (
+    f"over {UNIT_US * LEAST_MOVEMENT:.0f} µs",
+    f"under {MOST_UNCERTAINTY:.0%}",
+    f"over {LEAST_CORRELATION}",
 )
 ANSWERS = "roll rate", "pitch rate", "sink rate", "yaw rate"
 SHOWN_RESETS = 12
 
 
 def report(findings: Findings) -> str:
-    model, evidence = findings.model, findings.evidence
-    headline, *problems = words.verdict(model)
-    limits = verdict.LEAST_MOVEMENT, verdict.MOST_UNCERTAINTY, verdict.LEAST_CORRELATION
+    headline, *problems = findings.words.verdict()
     sticks = [
-        (c, f"{UNIT_US * m:.1f} µs", f"{u:.1%}", f"{r:.2f}")
-        for c, m, _, u, r in zip(CONTROLS, *evidence, strict=True)
-    ]
-    sticks.append(
-        (
-            "needed",
-            f"over {UNIT_US * limits[0]:.0f} µs",
-            f"under {limits[1]:.0%}",
-            f"over {limits[2]}",
+        (control, f"{UNIT_US * movement:.1f} µs", f"{uncertainty:.1%}", f"{correlation:.2f}")
+        for control, movement, _, uncertainty, correlation in zip(
+            CONTROLS, *findings.evidence, strict=True
         )
-    )
+    ]
     ranges = [
-        (title, *(f"{end:.2f}" for end in model.dynamics.flown[name]))
+        (title, *(f"{end:.2f}" for end in findings.model.dynamics.flown[name]))
         for title, name in zip(TITLES, ENVELOPE, strict=True)
     ]
     return page(
         "Model validation",
         headline,
         not problems,
-        listing([*problems, *words.logs(model), *findings.summary]),
-        section("The aircraft", "", listing(findings.aircraft)),
+        listing([*problems, *findings.words.logs(), *findings.summary]),
+        section("The aircraft", "", listing(findings.words.aircraft())),
         section(
             "The evidence for each stick",
             "How far it moved in 0.2 s, how much its response differs between refits, and how well "
             "2 s forecasts of its own axis follow held-out flight.",
-            table(("Stick", "Movement", "Uncertainty", "Correlation"), sticks),
+            table(
+                ("Stick", "Movement", "Uncertainty", "Correlation"), [*sticks, ("needed", *NEEDED)]
+            ),
         ),
         section(
             "Error against horizon",
@@ -111,9 +106,8 @@ def _errors(findings: Findings) -> Any:
 def _bands(findings: Findings) -> Any:
     bands = findings.bands
     shares = bands.inside.mean(axis=0)
-    figure = _grid(
-        [f"{title}: {share:.0%}" for title, share in zip(TITLES, shares, strict=True)], 2, 190
-    )
+    titles = [f"{title}: {share:.0%}" for title, share in zip(TITLES, shares, strict=True)]
+    figure = _grid(titles, 2, 190)
     shown = np.unique(np.linspace(0, len(bands.starts) - 1, SHOWN_RESETS).astype(int))
     for i in range(len(TITLES)):
         truth, middle, sigma = (
@@ -129,9 +123,8 @@ def _bands(findings: Findings) -> Any:
         figure.add_scatter(
             y=truth, name="truth", legendgroup="truth", showlegend=i == 0, line=line, **where
         )
-    return figure.update_xaxes(matches="x").update_xaxes(
-        title_text="Samples of 2 s, end to end (s)", row=4
-    )
+    figure.update_xaxes(matches="x")
+    return figure.update_xaxes(title_text="Samples of 2 s, end to end (s)", row=4)
 
 
 def _responses(findings: Findings) -> Any:
@@ -154,15 +147,13 @@ def _responses(findings: Findings) -> Any:
     for row, title in enumerate(("Gain (dB)", "Phase (°)", "Coherence"), 1):
         figure.update_yaxes(title_text=title, row=row, col=1)
     figure.update_yaxes(range=[0, 1.05], row=3).update_xaxes(title_text="rad/s", row=3)
-    return figure.update_xaxes(type="log", tickvals=[0.5, 1, 2, 5, 10, 20]).update_layout(
-        showlegend=False
-    )
+    figure.update_xaxes(type="log", tickvals=[0.5, 1, 2, 5, 10, 20])
+    return figure.update_layout(showlegend=False)
 
 
 def _airspeeds(findings: Findings) -> Any:
     forward, right, _ = findings.airspeeds_mps.T
     figure = _grid(["Airspeed, every half second"], 1, 340)
     figure.add_scatter(x=right, y=forward, mode="markers", marker={"color": BLUE, "size": 4})
-    return figure.update_xaxes(title_text="Right (m/s)").update_yaxes(
-        title_text="Forward (m/s)", scaleanchor="x"
-    )
+    figure.update_xaxes(title_text="Right (m/s)")
+    return figure.update_yaxes(title_text="Forward (m/s)", scaleanchor="x")

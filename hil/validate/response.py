@@ -12,7 +12,8 @@ from flightctl.model.dynamics import ENVELOPE, Dynamics, shares_of
 from flightctl.model.predict import accelerations_of, advance, inputs_of, next_lags, settled_lags
 from flightctl.state import STEP_S, State, as_sticks, attitude_of
 from hil.aircraft.base import CALM
-from hil.validate.forecast import STICKS, VARIABLES, Flown, lags_in
+from hil.identify.inputs import STICKS, VARIABLES, lags_in
+from hil.validate.forecast import Flown
 
 Complex = NDArray[np.complex128]
 ON_AXIS = [ENVELOPE.index(name) for name in ("p_radps", "q_radps", "w_mps", "r_radps")]
@@ -26,14 +27,6 @@ class Mode(NamedTuple):
     motion: str
     growth_per_s: float
     frequency_radps: float
-
-    @property
-    def words(self) -> str:
-        change = "doubles" if self.growth_per_s > 0 else "halves"
-        change += f" in {np.log(2) / abs(self.growth_per_s):.2g} s"
-        if not self.frequency_radps:
-            return f"a {self.motion} drift {change}"
-        return f"a {self.motion} swing, once in {2 * np.pi / self.frequency_radps:.2g} s, {change}"
 
 
 class Hovering:
@@ -76,36 +69,27 @@ class Hovering:
         size = STICKS.start - 1  # The sticks' own lags answer to nothing else.
         roots, shapes = np.linalg.eig(self._system[:size, :size])
         parts = np.abs(shapes * np.linalg.pinv(shapes).T)[: len(MOTIONS)]
-        modes = [
-            Mode(MOTIONS[part.argmax()], float(root.real), float(root.imag))
-            for root, part in zip(np.log(roots + 0j) / STEP_S, parts.T, strict=True)
-            if root.real > 0.02 or 0 < -root.real < 0.6 * abs(root) < 0.6 * BAND_RADPS[1]
-        ]
-        # A swing that takes minutes is a drift, and one that also dies away is nothing.
-        modes = [
-            m if m.frequency_radps > DRIFT_RADPS else m._replace(frequency_radps=0.0)
-            for m in modes
-            if m.frequency_radps >= 0
-        ]
-        return sorted(
-            (m for m in modes if m.frequency_radps or m.growth_per_s > 0),
-            key=lambda m: -m.growth_per_s,
-        )
+        modes = []
+        for root, part in zip(np.log(roots + 0j) / STEP_S, parts.T, strict=True):
+            growth, frequency = float(root.real), float(root.imag)
+            noticed = growth > 0.02 or 0 < -growth < 0.6 * abs(root) < 0.6 * BAND_RADPS[1]
+            # A swing that takes minutes is a drift, and one that also dies away is nothing.
+            swings = frequency > DRIFT_RADPS
+            if noticed and frequency >= 0 and (swings or growth > 0):
+                modes.append(Mode(MOTIONS[part.argmax()], growth, frequency if swings else 0.0))
+        return sorted(modes, key=lambda mode: -mode.growth_per_s)
 
 
-def measured_responses(flown: Flown, sticks: Array) -> tuple[Array, Complex, Array]:
+def measured_responses(flown: Flown) -> tuple[Array, Complex, Array]:
     """Frequencies; and by frequency and stick, response and coherence with the others removed."""
     samples = flown.samples
     starts = np.flatnonzero(
         (samples.age % (WINDOW_STEPS // 4) == 0) & (samples.remaining >= WINDOW_STEPS)
     )
     frequencies_radps = 2 * np.pi * np.fft.rfftfreq(WINDOW_STEPS, STEP_S)
-    band = (
-        (frequencies_radps >= BAND_RADPS[0])
-        & (frequencies_radps <= BAND_RADPS[1])
-        & (len(starts) > 8)
-    )
-    signals = np.hstack([sticks, flown.inputs[:, VARIABLES][:, ON_AXIS]])
+    low, high = BAND_RADPS
+    band = (low <= frequencies_radps) & (frequencies_radps <= high) & (len(starts) > 8)
+    signals = np.hstack([samples.sticks, flown.inputs[:, VARIABLES][:, ON_AXIS]])
     windows = signals[starts[:, None] + np.arange(WINDOW_STEPS)]
     windows -= windows.mean(axis=1, keepdims=True)
     spectra = np.fft.rfft(windows * get_window("hann", WINDOW_STEPS)[:, None], axis=1)[:, band]
@@ -119,3 +103,11 @@ def measured_responses(flown: Flown, sticks: Array) -> tuple[Array, Complex, Arr
         responses.append(-pair / answer)
         coherences.append(np.abs(pair**2 / (own * answer)))
     return frequencies_radps[band], np.column_stack(responses), np.column_stack(coherences)
+
+
+def gain_db(responses: Complex) -> Array:
+    return np.asarray(20 * np.log10(np.abs(responses) + 1e-9))
+
+
+def phase_deg(responses: Complex) -> Array:
+    return np.unwrap(np.angle(responses, deg=True), period=360, axis=0)

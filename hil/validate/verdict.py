@@ -14,7 +14,7 @@ from flightctl.state import CONTROLS, RATE_HZ, STEP_S
 from hil.identify.samples import Samples
 from hil.validate.response import Hovering
 
-ENOUGH_S = 60.0
+ENOUGH_S, FLY_MORE = 60.0, "Fly the whole flight card: six minutes are best"
 MOVE_STEPS = 10
 LEAST_MOVEMENT = 0.02  # 10 µs: below a stock dead zone, and no more than a pilot's corrections.
 LEAST_ANSWER, LIVELY_ANSWER = 0.003, 0.1
@@ -38,24 +38,20 @@ def evidence_of(
     samples: Samples, dynamics: Dynamics, refits: list[list[Rows]], correlation: Array
 ) -> Evidence:
     rows = np.flatnonzero(samples.usable)
-    movement = np.sqrt(
-        ((samples.sticks[rows] - samples.sticks[rows - MOVE_STEPS]) ** 2).mean(axis=0)
-    )
+    moves = samples.sticks[rows] - samples.sticks[rows - MOVE_STEPS]
+    movement = np.sqrt((moves**2).mean(axis=0))
     others = (msgspec.structs.replace(dynamics, coefficients=refit) for refit in refits)
     own, *responses = (Hovering(one).responses(LOOP_RADPS) for one in (dynamics, *others))
     spread = np.abs(np.array(responses) - own) / (np.abs(own) + 1e-9)
-    return Evidence(
-        movement, movement * np.abs(own[1]), np.sqrt((spread**2).mean(axis=(0, 1))), correlation
-    )
+    uncertainty = np.sqrt((spread**2).mean(axis=(0, 1)))
+    return Evidence(movement, movement * np.abs(own[1]), uncertainty, correlation)
 
 
 def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> list[Problem]:
     problems = []
     if (flown_s := samples.settled.sum() * STEP_S) < ENOUGH_S:
         cause = f"only {flown_s:.0f} s are usable flight, and a policy needs {ENOUGH_S:.0f} s"
-        problems.append(
-            Problem("duration", cause, "Fly the whole flight card: six minutes are best")
-        )
+        problems.append(Problem("duration", cause, FLY_MORE))
     if (rate_hz := _update_rate_hz(samples.sticks)) < SLOWEST_STICKS_HZ:
         cause = f"the sticks change only at {rate_hz:.0f} Hz, so their logged values are stale"
         problems.append(Problem("sticks", cause, "Log them at 50 Hz, as `flightctl record` does"))
@@ -68,15 +64,13 @@ def problems_of(samples: Samples, dynamics: Dynamics, evidence: Evidence) -> lis
         cause = "the motion seems to come before the sticks, as if they were logged late"
         problems.append(Problem("timing", cause, "Check that all columns share one clock"))
     tilt_rad = np.hypot(dynamics.hover_roll_rad, dynamics.hover_pitch_rad)
-    if not problems and (
-        tilt_rad > MOST_HOVER_TILT_RAD or max(map(abs, dynamics.trim)) > FARTHEST_TRIM
-    ):
+    trim = max(map(abs, dynamics.trim))
+    if not problems and (tilt_rad > MOST_HOVER_TILT_RAD or trim > FARTHEST_TRIM):
         cause = (
             "the model finds no hover with the aircraft near level and the sticks off their stops"
         )
-        problems.append(
-            Problem("trim", cause, "Check the log's axes and units, and include a hover")
-        )
+        remedy = "Check the log's axes and units, and include a hover"
+        problems.append(Problem("trim", cause, remedy))
     return problems
 
 

@@ -5,11 +5,11 @@ import math
 from flightctl.link.ardupilot import UNIT_US, pulse_us
 from flightctl.model.curve import stick_for
 from flightctl.model.dynamics import Dynamics
-from flightctl.model.file import Model, Problem, Source
+from flightctl.model.file import Model, Source
 from flightctl.state import CONTROLS, STEP_MS
 from hil.aircraft.feel import feel_of
 from hil.aircraft.learned import Learned
-from hil.validate.response import Hovering
+from hil.validate.response import Hovering, Mode
 
 # What each axis does for a positive and a negative response, and its unit.
 MOVES = (
@@ -22,35 +22,44 @@ LEVELS_ITSELF = 0.35  # What is left of a tilt after half a second.
 NUDGE_US, NUDGE_STEPS = 100, 25
 
 
-def verdict(model: Model) -> list[str]:
-    if not model.problems:
-        return ["The model is good enough to train on."]
-    return ["The model is NOT good enough to train on.", *map(sentence, model.problems)]
+class Words:
+    def __init__(self, model: Model) -> None:
+        self._model, self._feel = model, feel_of(lambda: Learned(model))
+
+    def verdict(self) -> list[str]:
+        if not (problems := self._model.problems):
+            return ["The model is good enough to train on."]
+        reasons = (f"{one.cause[0].upper()}{one.cause[1:]}. {one.remedy}." for one in problems)
+        return ["The model is NOT good enough to train on.", *reasons]
+
+    def logs(self) -> list[str]:
+        origin, kept = self._model.origin, self._feel.to_tilt[NUDGE_STEPS]
+        lines = [_log(source, origin.mode) for source in origin.logs]
+        if origin.mode == "ACRO" and not self._model.problems and kept.max() < LEVELS_ITSELF:
+            lines.append(
+                "CHECK THE MODE: it levels itself as in STABILIZE, and `fly` will ask for ACRO. "
+                'For a CSV log, set mode = "stabilize" under [csv] in the --config file.'
+            )
+        return lines
+
+    def aircraft(self) -> list[str]:
+        dynamics = self._model.dynamics
+        roll, pitch = math.degrees(dynamics.hover_roll_rad), math.degrees(dynamics.hover_pitch_rad)
+        side, nose = "right" if roll > 0 else "left", "up" if pitch > 0 else "down"
+        responses = NUDGE_US / UNIT_US * self._feel.to_sticks[NUDGE_STEPS].diagonal()
+        return [
+            f"It hovers rolled {abs(roll):.1f}° {side}, with the nose {abs(pitch):.1f}° {nose}.",
+            *(_stick(dynamics, control, one) for control, one in enumerate(responses)),
+            *(f"Hands off, {_mode(mode)}." for mode in Hovering(dynamics).modes()),
+        ]
 
 
-def sentence(problem: Problem) -> str:
-    return f"{problem.cause[0].upper()}{problem.cause[1:]}. {problem.remedy}."
-
-
-def logs(model: Model) -> list[str]:
-    lines = [_log(source, model.origin.mode) for source in model.origin.logs]
-    kept = feel_of(lambda: Learned(model)).to_tilt[NUDGE_STEPS]
-    if model.origin.mode == "ACRO" and not model.problems and kept.max() < LEVELS_ITSELF:
-        lines.append(
-            "CHECK THE MODE: it levels itself as in STABILIZE, and `fly` will ask for ACRO. "
-            'For a CSV log, set mode = "stabilize" under [csv] in the --config file.'
-        )
-    return lines
-
-
-def aircraft(model: Model) -> list[str]:
-    dynamics = model.dynamics
-    roll, pitch = math.degrees(dynamics.hover_roll_rad), math.degrees(dynamics.hover_pitch_rad)
-    side, nose = "right" if roll > 0 else "left", "up" if pitch > 0 else "down"
-    lines = [f"It hovers rolled {abs(roll):.1f}° {side}, with the nose {abs(pitch):.1f}° {nose}."]
-    responses = feel_of(lambda: Learned(model)).to_sticks[NUDGE_STEPS].diagonal()
-    lines += [_stick(dynamics, i, NUDGE_US / UNIT_US * one) for i, one in enumerate(responses)]
-    return lines + [f"Hands off, {mode.words}." for mode in Hovering(dynamics).modes()]
+def _mode(mode: Mode) -> str:
+    change = "doubles" if mode.growth_per_s > 0 else "halves"
+    change += f" in {math.log(2) / abs(mode.growth_per_s):.2g} s"
+    if not mode.frequency_radps:
+        return f"a {mode.motion} drift {change}"
+    return f"a {mode.motion} swing, once in {math.tau / mode.frequency_radps:.2g} s, {change}"
 
 
 def _stick(dynamics: Dynamics, control: int, response: float) -> str:

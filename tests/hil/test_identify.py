@@ -8,8 +8,8 @@ from flightctl.settings import Settings
 from hil.aircraft.feel import feel_of
 from hil.aircraft.learned import Learned
 from hil.aircraft.r50 import HOVER_ROLL_RAD, R50, TRIM
+from hil.identify.inputs import AIRSPEED
 from hil.identify.local import (
-    AIRSPEED,
     AIRSPEED_PRIOR,
     BLOCK_STEPS,
     LEAST_WEIGHT,
@@ -43,9 +43,7 @@ def test_the_model_answers_its_sticks_as_the_aircraft_does(model):
 def test_the_exact_regression_is_the_weighted_least_squares_formula(bent):
     query, bandwidth_mps, output = np.array([[3.0, 0.0, 0.0]]), 2.0, 2
     count = len(bent.inputs) // BLOCK_STEPS * BLOCK_STEPS
-    rows = bent.whitening.apply(
-        output, np.column_stack([bent.inputs, bent.samples.outputs[:, output]])
-    )
+    rows = bent.whitening.apply(output, bent.inputs, bent.samples.outputs[:, output])
     x, y = rows[:count, :-1], rows[:count, -1]
     near = (
         bent.inputs[:count, AIRSPEED]
@@ -54,7 +52,7 @@ def test_the_exact_regression_is_the_weighted_least_squares_formula(bent):
         .repeat(BLOCK_STEPS, 0)
     )
     w = np.exp(-0.5 * ((near - query) ** 2).sum(axis=1) / bandwidth_mps**2) + LEAST_WEIGHT
-    priors = bent.linear.priors[output].copy()
+    priors = bent.priors[output].copy()
     priors[AIRSPEED] = priors[AIRSPEED].clip(max=AIRSPEED_PRIOR)
     beta = np.linalg.solve(x.T * w @ x + np.diag(priors), x.T * w @ y)
     assert Regression(bent, bent.whitening).coefficients(query, bandwidth_mps)[
@@ -70,7 +68,7 @@ def test_the_compiled_form_follows_the_exact_regression(bent):
         "qi,qio->qo", inputs, regression.coefficients(inputs[:, AIRSPEED], bandwidth_mps)
     )
     compiled_miss = (predictions(regression.compiled(bandwidth_mps), inputs) - exact).std(axis=0)
-    linear_miss = (inputs @ bent.linear.coefficients - exact).std(axis=0)
+    linear_miss = (inputs @ bent.coefficients - exact).std(axis=0)
     assert (compiled_miss < 0.05 * exact.std(axis=0)).all()
     assert (compiled_miss[[0, 2]] < 0.25 * linear_miss[[0, 2]]).all()
 
