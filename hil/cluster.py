@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from importlib import resources
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import cloudpickle
 import dask
@@ -21,10 +21,8 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
-from hil.search.workers import Job, shares
+from hil.search.workers import Item, Job, Result, shares
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 PATIENCE_S = 10.0
 WORKERS = "Start some with `dask worker`, where the same flightctl is installed"
 

@@ -10,8 +10,8 @@ from flightctl.state import State
 from hil.competition.policy import Policy, Unit, act, fresh_memory
 from hil.competition.rules import CRASHED_COST, STEPS, Noise, advance, cost_of, next_noise, observe
 from hil.compiler.jit import kernel
-from hil.compiler.lanes import WIDTH, load, store
-from hil.simulator.layout import Singles, in_blocks, three
+from hil.compiler.lanes import WIDTH, load
+from hil.simulator.blocks import Singles, in_blocks, three, unload
 
 SCORE, CRASHED = range(2)
 UNIT_SIZE = len(Unit._fields)
@@ -35,7 +35,7 @@ def _unit(weights: Singles) -> Unit:
     return Unit(*to_fixed_tuple(weights, UNIT_SIZE))
 
 
-def _fly(policy: Policy, wind: Singles, normals: Singles, out: Singles) -> None:
+def _fly(policy: Policy, wind: Singles, normals: Singles) -> tuple[float, float]:
     zero = 0.0 * load(wind, 0)
     rest = zero, zero, zero
     state, noise = State(rest, (1.0 + zero,) + rest, rest, rest), Noise(rest, rest)
@@ -51,8 +51,7 @@ def _fly(policy: Policy, wind: Singles, normals: Singles, out: Singles) -> None:
         alive *= inside
         # A crashed lane flies on into infinities. With its limit first, `min` stops even NaN.
         cost += alive * min(CRASHED_COST, cost_of(seen)) + (1.0 - alive) * CRASHED_COST
-    store(out, SCORE, -cost)
-    store(out, CRASHED, 1.0 - alive)
+    return -cost, 1.0 - alive
 
 
 @kernel
@@ -60,12 +59,9 @@ def fly(weights: Singles, episodes: Episodes) -> Array:
     """By policy, result and episode. `weights` is by policy, control and weight."""
     blocks = len(episodes.normals)
     results = np.empty((len(weights), CRASHED + 1, blocks * WIDTH))
-    out = np.empty((CRASHED + 1, WIDTH), np.float32)
     for block in range(blocks):
         for i, units in enumerate(weights):
             policy = Policy(_unit(units[0]), _unit(units[1]), _unit(units[2]), _unit(units[3]))
-            _fly(policy, episodes.winds_ned_mps[block], episodes.normals[block], out)
-            for row in range(len(out)):
-                for lane in range(WIDTH):
-                    results[i, row, block * WIDTH + lane] = out[row, lane]
+            flown = _fly(policy, episodes.winds_ned_mps[block], episodes.normals[block])
+            unload(flown, results[i], block)
     return results

@@ -70,6 +70,32 @@ class Results(NamedTuple):
     def passed(self) -> bool:
         return self.baseline_reproduced and self.mean >= TARGET and self.crashes == 0
 
+    def facts(self) -> dict[str, object]:
+        return {
+            "baseline": {**self.baseline._asdict(), "reproduced": self.baseline_reproduced},
+            "winds": [wind._asdict() for wind in self.winds],
+            "mean": self.mean,
+            "crashes": self.crashes,
+            "passed": self.passed,
+        }
+
+    def lines(self) -> list[str]:
+        agreement = "as" if self.baseline_reproduced else "UNLIKE"
+        records = zip(self.winds, RECORDS.values(), strict=True)
+        return [
+            f"Baseline controller, no wind: {self.baseline.mean:.0f} (sd {self.baseline.sd:.0f}), "
+            f"{agreement} the reference's {BASELINE_SCORE:.0f}",
+            f"Our policy, {EPISODES} fresh episodes in each wind:",
+            "North m/s  East m/s        Score   Record  Crashes",
+            *(
+                f"{north:9.2f} {east:9.2f} {mean:12.1f} {record:8.1f} {crashes:8}"
+                for ((north, east), mean, _, crashes), record in records
+            ),
+            f"{'Mean':19} {self.mean:12.1f} {RECORD:8.1f} {self.crashes:8}",
+            f"{'Passed' if self.passed else 'Failed'}: "
+            f"it takes the baseline's score reproduced, then {TARGET:.0f} or better with no crash",
+        ]
+
 
 def measure(weights: ArrayLike, random: np.random.Generator) -> Results:
     baseline = score(BASELINE, (0.0, 0.0), random)

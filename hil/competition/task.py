@@ -8,9 +8,7 @@ from flightctl.arrays import Array
 from hil.competition.episodes import SCORE, draw, fly
 from hil.competition.policy import BASELINE, Policy, Unit
 from hil.competition.rules import MOST_WIND_MPS
-from hil.simulator.layout import Singles
-
-EVALUATIONS = 8000
+from hil.simulator.blocks import Singles
 
 # A grid over all that the rules allow, corners included, and none of the winds that are scored.
 WINDS_NE_MPS = MOST_WIND_MPS * np.array([*itertools.product(np.linspace(-1, 1, 4), repeat=2)])

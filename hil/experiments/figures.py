@@ -1,6 +1,5 @@
 """The experiments' results, as numbers and as one offline page."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,27 +10,35 @@ from flightctl.page import BLUE, GREY, PALETTE, listing, page, section
 from flightctl.paths.maneuver import FIGURES, choose
 from hil.bench.drawing import hovers_figure
 from hil.bench.score import Score, ideal_path
-from hil.experiments.runs import SEEDS, Runs, bowing_m
+from hil.experiments.runs import SEEDS, Runs
 
+APEX_M = 5.0  # Of the triangle.
 IDEAL = {"line": {"color": GREY, "dash": "dash"}, "mode": "lines", "name": "ideal"}
 
 
-def _error_m(scores: Sequence[Score]) -> float:
-    return float(np.mean([score.error_m for score in scores]))
+def _bowing_m(triangle: Score) -> tuple[float, float]:
+    """How far above the climb, and above the descent, their middle halves were flown."""
+    forward_m, up_m = triangle.poses[:, 0], -triangle.poses[:, 2]
+    above_m = (up_m - (APEX_M - np.abs(forward_m))) / np.sqrt(2)
+    middle = np.abs(-triangle.ideal[:, 2] - APEX_M / 2) < APEX_M / 4
+    climb, descent = (
+        above_m[middle & (side * triangle.ideal[:, 0] > 0)].mean() for side in (-1, 1)
+    )
+    return float(climb), float(descent)
+
+
+def _errors_m(flown: dict[str, list[Score]]) -> dict[str, float]:
+    return {name: float(np.mean([one.error_m for one in scores])) for name, scores in flown.items()}
 
 
 def facts(runs: Runs) -> dict[str, Any]:
+    bows_m = {name: list(map(_bowing_m, scores)) for name, scores in runs.triangles.items()}
     return {
-        "hover_error_m": {name: _error_m(scores) for name, scores in runs.hovers.items()},
-        "figure_error_m": {name: _error_m(scores) for name, scores in runs.tracks.items()},
+        "hover_error_m": _errors_m(runs.hovers),
+        "figure_error_m": _errors_m(runs.tracks),
         "z_delay_s": runs.z_delay_s,
-        "bowing_m": {
-            n: np.mean(list(map(bowing_m, s)), axis=0).tolist() for n, s in runs.triangles.items()
-        },
-        "reward_error_m": {
-            reward: {figure: _error_m(scores) for figure, scores in flown.items()}
-            for reward, flown in runs.rewards.items()
-        },
+        "bowing_m": {name: np.mean(each, axis=0).tolist() for name, each in bows_m.items()},
+        "reward_error_m": {reward: _errors_m(flown) for reward, flown in runs.rewards.items()},
         "evaluations": runs.budgets,
         "returns": runs.returns,
     }
@@ -59,10 +66,8 @@ def lines(found: dict[str, Any]) -> list[str]:
 
 def drawn(runs: Runs) -> str:
     found = facts(runs)
-    shrinks = (
-        np.abs(found["bowing_m"]["with z-delay"]).sum()
-        < np.abs(found["bowing_m"]["without z-delay"]).sum()
-    )
+    without_m, with_m = np.abs(list(found["bowing_m"].values())).sum(axis=1)
+    shrinks = bool(with_m < without_m)
     rewards = Figure()
     for (name, errors_m), colour in zip(found["reward_error_m"].items(), PALETTE, strict=False):
         rewards.add_bar(x=list(errors_m), y=list(errors_m.values()), name=name, marker_color=colour)
@@ -72,7 +77,7 @@ def drawn(runs: Runs) -> str:
     return page(
         "The published experiments, on the simulated R-50",
         f"z-delay {'shrinks' if shrinks else 'does not shrink'} the triangle's bowing.",
-        bool(shrinks),
+        shrinks,
         listing(
             [*lines(found), f"Each figure is of {len(SEEDS)} runs, and each drawing of the first."]
         ),

@@ -27,7 +27,6 @@ SEEDS = range(3)
 FRESH_SETS = 16
 BUDGET_SHARES = 1 / 24, 1 / 8, 1 / 3
 STAGES = 5
-APEX_M = 5.0
 
 
 @dataclass(frozen=True)
@@ -70,13 +69,10 @@ def run_all(options: Options, progress: Callable[[float], None]) -> Runs:
         spreads = task.first.spreads
         guidance = spreads.guidance._replace(z_delay_s=z_delay * spreads.guidance.z_delay_s)
         task.start_from(task.first._replace(spreads=spreads._replace(guidance=guidance)))
-        return train_on(task, model, replace(options, policy_class="paper", rounds=1), random)
+        return train_on(task, replace(options, policy_class="paper", rounds=1), random)
 
-    paper, undelayed, chasing = (
-        published(1),
-        published(2, z_delay=False),
-        published(3, lag_weight=1),
-    )
+    paper, undelayed = published(1), published(2, z_delay=False)
+    chasing = published(3, lag_weight=1)
     rewards = {
         name: {figure: _flown(policy, figure) for figure in FIGURES}
         for name, policy in (("projection", paper), ("setpoint", chasing))
@@ -89,17 +85,6 @@ def run_all(options: Options, progress: Callable[[float], None]) -> Runs:
     budgets = [round(share * options.evaluations) for share in BUDGET_SHARES]
     returns = _fixed_and_fresh(model, budgets, options.seed)
     return Runs(hovers, tracks, triangles, paper.z_delay_s, rewards, budgets, returns)
-
-
-def bowing_m(triangle: Score) -> tuple[float, float]:
-    """How far above the climb, and above the descent, their middle halves were flown."""
-    forward_m, up_m = triangle.poses[:, 0], -triangle.poses[:, 2]
-    above_m = (up_m - (APEX_M - np.abs(forward_m))) / np.sqrt(2)
-    middle = np.abs(-triangle.ideal[:, 2] - APEX_M / 2) < APEX_M / 4
-    climb, descent = (
-        above_m[middle & (side * triangle.ideal[:, 0] > 0)].mean() for side in (-1, 1)
-    )
-    return float(climb), float(descent)
 
 
 def _flown(policy: Policy, maneuver: str) -> list[Score]:

@@ -5,9 +5,9 @@ import numpy as np
 from flightctl.arrays import Array
 from flightctl.control.network import Network, Unit
 from hil.search.first_guess import NOTHING, Guess
-from hil.simulator.layout import UNIT_SIZE, flatten, network_of
+from hil.simulator.layout import flatten, network_of, places_of
 
-PUBLISHED = Unit._fields[: Unit._fields.index("linear") + 1]
+PUBLISHED = Unit._fields[:9]  # Up to `linear`.
 # By stick and demand: from the tail to the cyclics, and from the collective to the tail.
 PUBLISHED_LINKS = np.array([[0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0], [0, 0, 1, 0]])
 PAPER_Z_DELAY_SPREAD_S = 2.0
@@ -48,9 +48,6 @@ def directions_of(guess: Guess) -> Array:
     spreads = flatten(guess.spreads)
     directions = np.diag(spreads)
     if guess.published:
-        speed, velocity = (
-            np.arange(4) * UNIT_SIZE + Unit._fields.index(n) for n in ("speed", "velocity")
-        )
-        directions[speed, velocity] = -spreads[speed]
+        directions[:, places_of("velocity")] = -directions[:, places_of("speed")]
     moved: Array = directions[spreads > 0]
     return moved

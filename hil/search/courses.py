@@ -13,7 +13,7 @@ from flightctl.paths.maneuver import FIGURES, Demands, Maneuver, choose
 from flightctl.paths.plan import Plan
 from flightctl.state import GRAVITY_MPS2, RATE_HZ, STEP_S
 from hil.aircraft.feel import Feel
-from hil.simulator.layout import Singles
+from hil.simulator.blocks import Singles
 
 FAST_MPS, LARGE = 5.0, 4.0
 BEYOND_DATA_MPS = 2.0

@@ -8,7 +8,7 @@ from flightctl.arrays import Array
 from flightctl.control.network import SHARE, Network, Unit
 from flightctl.state import GRAVITY_MPS2, RATE_HZ, STEP_S
 from hil.aircraft.feel import Feel
-from hil.simulator.layout import UNIT_SIZE, UNITS_END, network_of
+from hil.simulator.layout import UNIT_SIZE, network_of, places_of
 
 MOST_TILT_RAD = 0.6
 MOST_LIFT_MPS2 = 7.0
@@ -17,7 +17,7 @@ LEASH_M, TRAINING_SLACK_M, Z_DELAY_SPREAD_S = 1.0, 0.5, 0.5
 LOOK_AHEADS_S = (0.2, 0.3, 0.45, 0.65, 0.9, 1.3, 2.0)
 # What a unit of stick does in half a second on an ordinary helicopter, in radians or metres.
 USUAL_RESPONSE = np.array([0.6, 0.6, 1.4, 1.2])
-NOTHING = Unit(*[0.0] * len(Unit._fields))
+NOTHING = Unit(*[0.0] * UNIT_SIZE)
 
 
 class Guess(NamedTuple):
@@ -69,15 +69,15 @@ def guess(feel: Feel, look_aheads_s: tuple[float, ...]) -> Guess:
 
 def with_reach(weights: Array, first: Guess) -> Array:
     """Whatever the search makes of the gains, nothing may ask for an unsafe tilt or lift."""
-    units = weights[:, :UNITS_END].reshape(len(weights), 4, UNIT_SIZE).copy()
-    tilt, push, past_demand, reach = map(
-        Unit._fields.index, ("tilt", "push", "past_demand", "reach")
+    weights = weights.copy()
+    tilt, push, past_demand, reach = (  # Views, by policy and axis.
+        weights[:, places_of(name)] for name in ("tilt", "push", "past_demand", "reach")
     )
-    per_mps2 = np.maximum(units[..., push], 0.0) * STEP_S / SHARE
-    per_tilt = np.abs(units[:, :2, tilt] + first.holds) + GRAVITY_MPS2 * per_mps2[:, :2]
-    per_lift = first.per_lift * np.maximum(1 - units[:, 2, past_demand], 0.2) + per_mps2[:, 2]
-    units[:, :2, reach], units[:, 2, reach] = MOST_TILT_RAD * per_tilt, MOST_LIFT_MPS2 * per_lift
-    return np.hstack([units.reshape(len(weights), -1), weights[:, UNITS_END:]])
+    per_mps2 = np.maximum(push, 0.0) * STEP_S / SHARE
+    per_tilt = np.abs(tilt[:, :2] + first.holds) + GRAVITY_MPS2 * per_mps2[:, :2]
+    per_lift = first.per_lift * np.maximum(1 - past_demand[:, 2], 0.2) + per_mps2[:, 2]
+    reach[:, :2], reach[:, 2] = MOST_TILT_RAD * per_tilt, MOST_LIFT_MPS2 * per_lift
+    return weights
 
 
 def _demand_for(response: Array, effects: Array) -> float:

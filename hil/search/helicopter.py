@@ -10,23 +10,25 @@ from flightctl.model.file import Model
 from flightctl.state import as_sticks
 from hil.aircraft.feel import feel_of
 from hil.aircraft.learned import Learned
-from hil.search import courses, scenarios
 from hil.search.classes import as_published, directions_of
+from hil.search.courses import courses, for_training
 from hil.search.first_guess import LOOK_AHEADS_S, Guess, guess, power_of, with_reach
+from hil.search.scenarios import COUNT, STEPS, TRAINING, Conditions, Draw
 from hil.simulator.layout import Scenarios, flatten, plant_of
 from hil.simulator.reward import Reward
 from hil.simulator.rollout import RETURN, rollouts
 
+HOVERS = 14  # The first scenarios hover, and the rest fly figures.
 PRIOR = 3.0
 LAG_WEIGHT = 0.3
 
 
 class Helicopter:
     def __init__(self, model: Model, random: np.random.Generator, published: bool = False) -> None:
-        self._model, self._plant, self._published = model, plant_of(model.dynamics), published
+        self.model, self._plant, self._published = model, plant_of(model.dynamics), published
         self._feel = feel_of(lambda: Learned(model))
         self.power = power_of(self._feel)
-        self.courses = courses.for_training(model.dynamics, self._feel)
+        self.courses = for_training(model.dynamics, self._feel)
         # The published network cannot help trailing, so for it lag is free.
         self.reward = Reward(as_sticks(self.power.tolist()), 0.0 if published else LAG_WEIGHT)
         if published:
@@ -40,13 +42,12 @@ class Helicopter:
         full = guess(self._feel, look_aheads_s)
         return as_published(full) if self._published else full
 
-    def draw(
-        self, random: np.random.Generator, conditions: scenarios.Conditions = scenarios.TRAINING
-    ) -> Scenarios:
-        hover = courses.courses()["hover"]
-        return scenarios.for_training(
-            self._model, self.power, hover, self.courses, conditions, random
-        )
+    def draw(self, random: np.random.Generator, conditions: Conditions = TRAINING) -> Scenarios:
+        draw = Draw(self.model, self.power, conditions, STEPS, random)
+        # On a figure a wrong gain spoils the feed-forward, which no weight can put right.
+        draw.gains[:, HOVERS:] **= 0.5
+        figures = itertools.islice(itertools.cycle(self.courses), COUNT - HOVERS)
+        return draw.scenarios([*[courses()["hover"]] * HOVERS, *figures], STEPS)
 
     def start_from(self, first: Guess, network: Network | None = None) -> None:
         """Put the search's origin at this guess, or at a network that was trained from it."""
@@ -64,5 +65,5 @@ class Helicopter:
 
     def mean_returns(self, weights: Array, drawn: Scenarios) -> Array:
         results = rollouts(weights.astype(np.float32), self._plant, self.reward, drawn)
-        returns: Array = results[:, RETURN, : scenarios.COUNT].mean(axis=1)
+        returns: Array = results[:, RETURN, :COUNT].mean(axis=1)
         return returns

@@ -29,6 +29,7 @@ PATIENCE = 1.25  # A figure may take this much longer than its timing, and the s
 START_STEPS = 8 * RATE_HZ
 GAINS = np.round(1.1 ** np.arange(-14, COUNT - 14), 2)
 MOST_ADDED_STEPS = 10
+LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
 RINGING = 2.5  # Times the usual stick activity or error.
 NEEDED = Margins(lowest_gain=0.7, highest_gain=1.3, added_delay_s=0.04)
 
@@ -36,18 +37,22 @@ NEEDED = Margins(lowest_gain=0.7, highest_gain=1.3, added_delay_s=0.04)
 class Examiner:
     def __init__(self, model: Model, reward: Reward, random: np.random.Generator) -> None:
         self._reward = reward
-        self._courses = [
-            course for course in courses().values() if is_covered(course, model.dynamics)
-        ]
+        self._hover, *figures = courses().values()
+        self._figures = [course for course in figures if is_covered(course, model.dynamics)]
         self._plant, self._refits = plant_of(model.dynamics), list(map(plant_of, model.refitted))
-        steps = max(map(_steps_for, self._courses))
+        steps = max(map(_steps_for, [self._hover, *self._figures]))
         self._draw = Draw(model, np.array(reward.power), PROVING, steps, random)
         self._draws = [self._draw.redealt(random) for _ in self._refits]
 
-    def qualify(self, network: Network) -> Qualification:
-        proofs = [self.prove(network, course) for course in self._courses]
+    def qualify(self, network: Network) -> tuple[Network, Qualification]:
+        """The network as it was proved, with the slack that its hover calls for."""
+        hover, failures = self._prove(network, self._hover), []
+        # The setpoint waits for an aircraft that is further off than its ordinary wander. A hover's
+        # setpoint never moves, so its proof stands.
+        slack_m = max(LEAST_SLACK_M * network.leash_m**2, SLACK_ERRORS * hover.error_m)
+        network = network._replace(guidance=network.guidance._replace(slack_m=slack_m))
+        proofs = [hover, *(self._prove(network, course) for course in self._figures)]
         margins = {name: self._margins(network, control) for control, name in enumerate(CONTROLS)}
-        hover, failures = proofs[0], []
         if hover.failures:
             failures.append(f"it lost its hover in {hover.failures} of {hover.flights} flights")
         for name, margin in margins.items():
@@ -56,9 +61,9 @@ class Examiner:
                 failures.append(f"the {name} loop stands only gains from {lowest:g} to {highest:g}")
             if (delay_s := margin.added_delay_s) < NEEDED.added_delay_s:
                 failures.append(f"the {name} loop stands only {1000 * delay_s:.0f} ms more delay")
-        return Qualification(not failures, failures, margins, proofs)
+        return network, Qualification(not failures, failures, margins, proofs)
 
-    def prove(self, network: Network, course: Course) -> Proof:
+    def _prove(self, network: Network, course: Course) -> Proof:
         """In the strongest wind that it stands, since an aircraft may run out of stick."""
         for share in WIND_SHARES:
             proof = self._prove_in(network, course, [draw.eased(share) for draw in self._draws])
@@ -81,16 +86,14 @@ class Examiner:
         """In the same calm hover throughout, one channel's gain is varied, and then its delay."""
         calm = self._draw.calm()
         calm.gains[control] = GAINS
-        drawn, usual = calm.scenarios([self._courses[0]] * COUNT, STEPS), GAINS.tolist().index(1.0)
+        drawn, usual = calm.scenarios([self._hover] * COUNT, STEPS), GAINS.tolist().index(1.0)
 
         def delayed(steps: int) -> Array:
             delays = (own + steps * (i == control) for i, own in enumerate(self._plant.delay_steps))
             return self._fly(network, self._plant._replace(delay_steps=tuple(delays)), drawn)
 
-        by_gain = delayed(0)
-        by_delay = np.column_stack(
-            [delayed(steps)[:, usual] for steps in range(MOST_ADDED_STEPS + 1)]
-        )
+        flown = [delayed(steps) for steps in range(MOST_ADDED_STEPS + 1)]
+        by_gain, by_delay = flown[0], np.column_stack([results[:, usual] for results in flown])
 
         def steady_for(results: Array) -> int:
             """The index of the last one before the first that rings."""

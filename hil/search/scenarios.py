@@ -17,7 +17,8 @@ from hil.aircraft.noise import GUST_AXES, GUST_TIME_S, SENSOR_SIGMA, SENSOR_TIME
 from hil.compiler.lanes import WIDTH
 from hil.identify.noise import NoiseSource
 from hil.search.courses import Course
-from hil.simulator.layout import LINK_TAPS, Scenarios, Singles, in_blocks
+from hil.simulator.blocks import Singles, in_blocks
+from hil.simulator.layout import LINK_TAPS, Scenarios
 
 COUNT, DURATION_S = 30, 35.0
 STEPS = round(DURATION_S * RATE_HZ)
@@ -34,7 +35,6 @@ CORNERS = {
     8: (1, 0, 1, 0),
     9: (0, 1, 0, 1),
 }
-HOVERS = 14  # In training, the first scenarios hover and the rest fly figures.
 
 
 class Conditions(NamedTuple):
@@ -84,17 +84,12 @@ class Draw:
             self.delay_steps[scenario] = conditions.delay_steps[1]
         self.trim_errors = TRIM_ERROR * random.standard_normal((4, COUNT)) / power[:, None]
         self.lags_s = spread(0.0, max(0.0, *(log.velocity_lag_s for log in model.origin.logs)))
+        gust_sigmas = mild * np.outer(GUST_AXES, spread(*GUSTS_MPS))
+        sensor_sigmas = np.outer(SENSOR_SIGMA, np.full(COUNT, SENSOR_SHARE))
         noises = (
-            gauss_markov(
-                random, mild * np.outer(GUST_AXES, spread(*GUSTS_MPS)), GUST_TIME_S, steps
-            ),
+            gauss_markov(random, gust_sigmas, GUST_TIME_S, steps),
             NoiseSource(model.noise, COUNT, random).draw(steps).transpose(0, 2, 1),
-            gauss_markov(
-                random,
-                np.outer(SENSOR_SIGMA, np.full(COUNT, SENSOR_SHARE)),
-                SENSOR_TIME_S[:, None],
-                steps,
-            ),
+            gauss_markov(random, sensor_sigmas, SENSOR_TIME_S[:, None], steps),
         )
         self.noise: Singles = in_blocks(np.concatenate(noises, axis=1))
 
@@ -103,10 +98,8 @@ class Draw:
         other = copy.copy(self)
         other.winds = self.winds[:, random.permutation(COUNT)]
         other.noise = np.roll(self.noise, random.integers(1, WIDTH), axis=3)
-        other.gains = self.gains.copy()
-        other.gains[:, max(CORNERS) + 1 :] = random.permuted(
-            self.gains[:, max(CORNERS) + 1 :], axis=1
-        )
+        corners, rest = np.hsplit(self.gains, [max(CORNERS) + 1])
+        other.gains = np.hstack([corners, random.permuted(rest, axis=1)])
         return other
 
     def eased(self, share: float) -> "Draw":
@@ -146,19 +139,3 @@ class Draw:
         )
         rows = np.concatenate(list(tables.values()))
         return Scenarios(in_blocks(np.vstack(constants)), self.noise, steps, rows)
-
-
-def for_training(
-    model: Model,
-    power: Array,
-    hover: Course,
-    others: Sequence[Course],
-    conditions: Conditions,
-    random: np.random.Generator,
-) -> Scenarios:
-    draw = Draw(model, power, conditions, STEPS, random)
-    # On a figure a wrong gain spoils the feed-forward, which no weight can put right.
-    draw.gains[:, HOVERS:] **= 0.5
-    return draw.scenarios(
-        [hover] * HOVERS + [others[i % len(others)] for i in range(COUNT - HOVERS)], STEPS
-    )

@@ -5,20 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flightctl.control.network import Network
 from flightctl.control.policy import Policy, Training, policy_of
 from flightctl.defaults import EVALUATIONS
 from flightctl.errors import InputError
 from flightctl.model.file import Model
-from hil.search.courses import courses
 from hil.search.helicopter import Helicopter
 from hil.search.pegasus import Progress, search
 from hil.search.qualify import Examiner
 from hil.search.scenarios import RETRAINING
 from hil.search.workers import Workers
 from hil.simulator.layout import flatten, unflatten
-
-LEAST_SLACK_M, SLACK_ERRORS = 0.2, 3.0
 
 
 @dataclass(frozen=True)
@@ -45,12 +41,11 @@ def train(
     task = Helicopter(model, random, published=options.policy_class == "paper")
     if options.start:
         _resume(task, options.start, options.policy_class)
-    return train_on(task, model, options, random, progress, should_stop)
+    return train_on(task, options, random, progress, should_stop)
 
 
 def train_on(
     task: Helicopter,
-    model: Model,
     options: Options,
     random: np.random.Generator,
     progress: Progress | None = None,
@@ -71,9 +66,7 @@ def train_on(
         )
         spent += best.evaluations
         network = unflatten(task.weights(best.point[None])[0])
-        examiner = Examiner(model, task.reward, random)
-        proved = _with_slack(network, examiner)
-        verdict = examiner.qualify(proved)
+        proved, verdict = Examiner(task.model, task.reward, random).qualify(network)
         lost = sum(proof.failures for proof in verdict.proofs if proof.course in wanted)
         rounds.append(((not verdict.passed, lost), proved, verdict, best))
         if (verdict.passed and not lost) or should_stop():
@@ -89,14 +82,7 @@ def train_on(
         best.mean_return,
         task.first.look_aheads_s,
     )
-    return policy_of(proved, model, training, verdict)
-
-
-def _with_slack(network: Network, examiner: Examiner) -> Network:
-    """The setpoint waits for an aircraft that is further off than its ordinary wander."""
-    wander_m = SLACK_ERRORS * examiner.prove(network, courses()["hover"]).error_m
-    slack_m = max(LEAST_SLACK_M * network.leash_m**2, wander_m)
-    return network._replace(guidance=network.guidance._replace(slack_m=slack_m))
+    return policy_of(proved, task.model, training, verdict)
 
 
 def _resume(task: Helicopter, earlier: Policy, policy_class: str) -> None:

@@ -1,15 +1,18 @@
-"""Who does the work of a search: this machine's threads, or a cluster."""
+"""Who does the work: this machine's threads, or a cluster."""
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Protocol
+from multiprocessing.pool import ThreadPool
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from flightctl.arrays import Array
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 Job = Callable[[Array], Array]  # From rows to one number each, whichever rows come together.
 
 
@@ -24,6 +27,11 @@ class Threads:
         count = cores()
         with ThreadPoolExecutor(count) as pool:
             yield lambda rows: np.concatenate(list(pool.map(job, shares(rows, count))))
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    with ThreadPool(cores()) as pool:  # Unlike an executor's, its threads do not hold up Ctrl-C.
+        yield from pool.imap(work, items)
 
 
 def shares(rows: Array, count: int) -> list[Array]:

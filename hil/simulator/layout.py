@@ -4,19 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from flightctl.arrays import Array
 from flightctl.control.guidance import Guidance
 from flightctl.control.network import Airframe, Network, Unit
 from flightctl.control.policy import airframe_of
-from flightctl.maths import Vector
 from flightctl.model.dynamics import ENVELOPE, Dynamics, shares_of
 from flightctl.model.predict import LocalModels, Shares
-from flightctl.state import Sticks, as_sticks
-from hil.compiler.lanes import WIDTH, load
+from flightctl.state import as_sticks
+from hil.simulator.blocks import Singles
 
-Singles = NDArray[np.float32]
 UNIT_SIZE = len(Unit._fields)
 LINK_TAPS = 6
 
@@ -59,11 +57,9 @@ def plant_of(dynamics: Dynamics) -> Plant:
     )
 
 
-def in_blocks(values: Array) -> Singles:
-    """Move the last axis, of scenarios, into blocks and lanes. Spare lanes repeat scenarios."""
-    count = values.shape[-1]
-    blocks = np.arange(-(-count // WIDTH) * WIDTH).reshape(-1, WIDTH) % count
-    return np.ascontiguousarray(np.moveaxis(values[..., blocks], -2, 0), np.float32)
+def places_of(weight: str) -> slice:
+    """Where the four units keep this weight in a flattened network."""
+    return slice(Unit._fields.index(weight), UNITS_END, UNIT_SIZE)
 
 
 def flatten(network: Network) -> Array:
@@ -95,11 +91,3 @@ def network_in(weights: Singles) -> Network:
 
 def _unit(weights: Singles) -> Unit:
     return Unit(*to_fixed_tuple(weights, UNIT_SIZE))
-
-
-def three(rows: Singles, first: int) -> Vector:
-    return load(rows, first), load(rows, first + 1), load(rows, first + 2)
-
-
-def four(rows: Singles, first: int) -> Sticks:
-    return three(rows, first) + (load(rows, first + 3),)

@@ -19,6 +19,7 @@ from flightctl.model.predict import (
 from flightctl.state import STEP_S, State, Sticks
 from hil.compiler.jit import kernel
 from hil.compiler.lanes import WIDTH, load, store
+from hil.simulator.blocks import Singles, four, three, unload
 from hil.simulator.layout import (
     ATTITUDE,
     FIRST_ROW,
@@ -36,10 +37,7 @@ from hil.simulator.layout import (
     WIND,
     Plant,
     Scenarios,
-    Singles,
-    four,
     network_in,
-    three,
 )
 from hil.simulator.reward import (
     CRASH,
@@ -106,12 +104,11 @@ def _fly(
     network: Network, plant: Plant, reward: Reward, track: Track, scenario: Singles, noise: Singles
 ) -> tuple[float, ...]:
     airframe, guidance, progress = plant.airframe, network.guidance, start_of(track)
-    zero = 0.0 * load(scenario, 0)
+    zero = 0.0 * load(scenario, 0)  # In every lane, so that each variable keeps one type.
     rest = zero, zero, zero
     state = State(rest, four(scenario, ATTITUDE), three(scenario, VELOCITY), rest)
-    trim = add((airframe.trim[0], airframe.trim[1], airframe.trim[2]), rest) + (
-        airframe.trim[3] + zero,
-    )
+    a, b, c, d = airframe.trim
+    trim = a + zero, b + zero, c + zero, d + zero
     memory = fresh_memory(state, setpoint_of(track, guidance, progress))
     lags, before = settled_lags(rest, trim), trim
     late, lag_s = state.velocity_ned_mps, load(scenario, VELOCITY_LAG_S)
@@ -166,7 +163,6 @@ def rollouts(weights: Singles, plant: Plant, reward: Reward, scenarios: Scenario
     """By policy, result and scenario. Each row of `weights` is a flattened network."""
     blocks = len(scenarios.constants)
     results = np.empty((len(weights), STICK_CHANGE2 + 1, blocks * WIDTH))
-    out = np.empty((1, WIDTH), np.float32)
     for block in range(blocks):
         scenario, noise = scenarios.constants[block], scenarios.noise[block, : scenarios.steps]
         track = Track(
@@ -174,8 +170,5 @@ def rollouts(weights: Singles, plant: Plant, reward: Reward, scenarios: Scenario
         )
         for policy in range(len(weights)):
             flown = _fly(network_in(weights[policy]), plant, reward, track, scenario, noise)
-            for row in range(len(flown)):
-                store(out, 0, flown[row])
-                for lane in range(WIDTH):
-                    results[policy, row, block * WIDTH + lane] = out[0, lane]
+            unload(flown, results[policy], block)
     return results

@@ -2,11 +2,7 @@
 
 from pathlib import Path
 
-from flightctl.cli.options.common import (
-    Commands,
-    add_command,
-    add_search,
-)
+from flightctl.cli.options.common import Commands, add_command, add_search
 from flightctl.cli.options.learning import add_optimiser
 
 
