@@ -6,7 +6,7 @@ from pathlib import Path
 
 from flightctl.control.policy import Policy, read_policy
 from flightctl.errors import InputError as InputError
-from flightctl.logs.csv_export import flight_table
+from flightctl.logs.export.csv import flight_table
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log

@@ -18,8 +18,9 @@ from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import overridden_us
 from flightctl.logs.overview import Overview
 from flightctl.logs.rerun import Rerun
-from flightctl.logs.standin import StandIn, for_stand_in
-from flightctl.logs.whatif import Span, WhatIf, piloted_spans, recorded
+from flightctl.logs.series import Span
+from flightctl.logs.whatif.open_loop import WhatIf, piloted_spans, recorded
+from flightctl.logs.whatif.standin import StandIn, for_stand_in
 from flightctl.maths import rotation_of
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import Dynamics

@@ -7,11 +7,11 @@ from pathlib import Path
 from flightctl.cli.terminal import emit
 from flightctl.errors import InputError
 from flightctl.files import check_output, check_suffix, write_atomically
-from flightctl.logs.csv_export import flight_csv, flight_table, message_csv
+from flightctl.logs.export.csv import flight_csv, flight_table, message_csv
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log
-from flightctl.logs.suitability import listed
 from flightctl.settings import read_settings
+from flightctl.words import listed
 
 
 def export(arguments: Namespace) -> bool:
@@ -21,7 +21,7 @@ def export(arguments: Namespace) -> bool:
     settings = read_settings(arguments.config)
     overview = overview_of(log := read_log(arguments.log, settings), settings)
     if kind == ".mcap":
-        from flightctl.logs.mcap_export import mcap_of
+        from flightctl.logs.export.mcap import mcap_of
 
         data, rows, unit = mcap_of(overview), sum(log.counts.values()), "messages"
     elif name:

@@ -10,15 +10,16 @@ from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
 from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.link.ports import open_port
-from flightctl.logs.comparison import compared
-from flightctl.logs.csv_export import flight_csv
+from flightctl.logs.export.csv import flight_csv
 from flightctl.logs.formats.log import Log
 from flightctl.logs.logged import header_for_replay, setup_for_rerun
 from flightctl.logs.overview import Overview, overview_of
 from flightctl.logs.play import play, timed_frames
 from flightctl.logs.read import read_log
 from flightctl.logs.replay import replay_log
-from flightctl.logs.whatif import Span, open_loop
+from flightctl.logs.series import Span
+from flightctl.logs.whatif.comparison import compared
+from flightctl.logs.whatif.open_loop import open_loop
 from flightctl.model.file import read_model
 from flightctl.paths.maneuver import choose
 from flightctl.runtime.setup import Setup

@@ -6,11 +6,11 @@ from flightctl.cli.terminal import emit
 from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log
-from flightctl.logs.suitability import listed
 from flightctl.model.file import read_model
 from flightctl.report.html import report_page
 from flightctl.report.review import Review, review_of
 from flightctl.settings import read_settings
+from flightctl.words import listed
 
 
 def report(arguments: Namespace) -> bool:

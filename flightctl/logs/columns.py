@@ -26,13 +26,21 @@ STICK = {
     "µs": Unit(1 / 500, 1500),
 }
 
-UNITS = {
-    "time_s": TIME,
-    **dict.fromkeys(("north_m", "east_m", "down_m"), LENGTH),
-    **dict.fromkeys(("roll_rad", "pitch_rad", "yaw_rad"), ANGLE),
-    **dict.fromkeys(("v_north_mps", "v_east_mps", "v_down_mps"), SPEED),
-    **dict.fromkeys(("p_radps", "q_radps", "r_radps"), RATE),
-    **dict.fromkeys(CONTROLS, STICK),
+POSITION = "north_m", "east_m", "down_m"
+ANGLES = "roll_rad", "pitch_rad", "yaw_rad"
+VELOCITY = "v_north_mps", "v_east_mps", "v_down_mps"
+RATES = "p_radps", "q_radps", "r_radps"
+STATE = {
+    "position": POSITION,
+    "attitude": ANGLES,
+    "velocity": VELOCITY,
+    "body rates": RATES,
+    "sticks": CONTROLS,
+}
+UNITS = {"time_s": TIME} | {
+    column: units
+    for columns, units in zip(STATE.values(), (LENGTH, ANGLE, SPEED, RATE, STICK), strict=True)
+    for column in columns
 }
 COLUMNS = tuple(UNITS)
 # With these, which `export` writes, a CSV tells for itself when the sticks flew the aircraft.

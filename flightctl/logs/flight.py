@@ -7,9 +7,9 @@ import numpy as np
 
 from flightctl.arrays import Array, Mask
 from flightctl.errors import InputError
-from flightctl.logs.resample import resampled
-from flightctl.logs.streams import Phase, Streams
-from flightctl.logs.suitability import usable_phases
+from flightctl.logs.streams.common import Phase, Streams
+from flightctl.logs.streams.resample import resampled
+from flightctl.logs.streams.suitability import usable_phases
 from flightctl.state import RATE_HZ, STEP_S
 
 POSITION, ANGLES, VELOCITY, RATES, STICKS = (

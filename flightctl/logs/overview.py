@@ -7,19 +7,20 @@ import numpy as np
 
 from flightctl.arrays import Array, Mask
 from flightctl.errors import InputError
+from flightctl.logs.columns import STATE
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.read import streams_of
-from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, STATE, Source
-from flightctl.logs.streams import Phase, Series
-from flightctl.logs.suitability import listed
+from flightctl.logs.series import Series
+from flightctl.logs.sources import GROUPS, INSTANCES, OLD_STICKS, Source
+from flightctl.logs.streams.common import Phase, sticks_of
 from flightctl.logs.texts import Text, texts_in
-from flightctl.logs.tlog import sticks_of
 from flightctl.paths.geodesy import Site, offset_ned_m
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from flightctl.state import STEP_S
+from flightctl.words import listed
 
 OURS = "commands", "setpoint", "error"  # Only flightctl logs these.
 SITE = "latitude and longitude"
@@ -91,7 +92,7 @@ class Overview:
         if not self.groups.keys() >= STATE.keys():
             return None
         series = [self.groups[name] for name in STATE]
-        series[1] = series[1]._replace(values=np.unwrap(series[1].values, axis=0))
+        series[1] = series[1].unwrapped()
         sampled_s = series[3].time_s
         holes = np.flatnonzero(np.diff(sampled_s) > self.longest_step_s)
         runs_s = zip(
@@ -135,8 +136,7 @@ def _candidates(log: Log, name: str, own: Series | None, settings: Settings) -> 
         yield own
     yield from (_read(log, name, source) for source in GROUPS[name].sources)
     for message, field in OLD_STICKS.items() if name == "sticks" else ():
-        pulses = log.series(message, *map(field.format, settings.channels.sticks))
-        yield pulses._replace(values=sticks_of(pulses.values))
+        yield sticks_of(log.series(message, *map(field.format, settings.channels.sticks)))
 
 
 def _read(log: Log, name: str, source: Source) -> Series:

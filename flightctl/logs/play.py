@@ -11,8 +11,8 @@ import numpy as np
 from flightctl.link.ports import Port
 from flightctl.logs.formats.tlog import REBOOT_GAP_S, Tlog
 from flightctl.logs.overview import Overview
-from flightctl.logs.standin import StandIn
-from flightctl.logs.whatif import Span
+from flightctl.logs.series import Span
+from flightctl.logs.whatif.standin import StandIn
 
 LOOK_S = 0.05  # How often a long wait looks for a request to stop.
 COMMANDING = "COMMAND_LONG", "COMMAND_INT", "SET_", "PARAM_SET", "RC_CHANNELS_OVERRIDE"

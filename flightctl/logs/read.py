@@ -10,8 +10,6 @@ from flightctl.files import read_bytes
 from flightctl.link.ardupilot import calibration_names
 from flightctl.link.framer import scan
 from flightctl.link.px4 import STICK_SHAPING
-from flightctl.logs.csv_log import csv_streams
-from flightctl.logs.dataflash import dataflash_streams
 from flightctl.logs.flight import Flight, stretches_of
 from flightctl.logs.formats import dataflash, ulog
 from flightctl.logs.formats.csv import CsvLog
@@ -19,10 +17,12 @@ from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.recording import TUNNEL, is_record
-from flightctl.logs.streams import Streams
-from flightctl.logs.suitability import GIVE_A_LOG
-from flightctl.logs.tlog import NOT_A_TLOG, tlog_streams
-from flightctl.logs.ulog import ulog_streams
+from flightctl.logs.streams.common import Streams
+from flightctl.logs.streams.csv import csv_streams
+from flightctl.logs.streams.dataflash import dataflash_streams
+from flightctl.logs.streams.suitability import GIVE_A_LOG
+from flightctl.logs.streams.tlog import NOT_A_TLOG, tlog_streams
+from flightctl.logs.streams.ulog import ulog_streams
 from flightctl.settings import Settings
 
 LIMIT_MIB = 512

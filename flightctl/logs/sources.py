@@ -3,8 +3,9 @@
 import math
 from typing import NamedTuple
 
-from flightctl.logs.columns import COLUMNS
-from flightctl.logs.formats.recording import AXES, PULSES
+from flightctl.logs.columns import ANGLES, POSITION, RATES, VELOCITY
+from flightctl.logs.formats.recording import PULSES
+from flightctl.state import CONTROLS
 
 
 class Source(NamedTuple):
@@ -27,28 +28,24 @@ def _flown(columns: tuple[str, ...]) -> Source:
 
 
 DEGREE, SITE = math.radians(1), (1e-7, 1e-7, 1e-3)
-SETPOINT = tuple(f"setpoint_{name}" for name in (*AXES, "yaw_rad"))
+SETPOINT = tuple(f"setpoint_{name}" for name in (*POSITION, "yaw_rad"))
 # For the state, these stand in where the streams that learning needs are absent.
-STATE = {
-    "position": _group(COLUMNS[1:4], _flown(COLUMNS[1:4]), Source("EKF1", "PN PE PD")),
-    "attitude": _group(
-        COLUMNS[4:7], _flown(COLUMNS[4:7]), Source("AHR2", "Roll Pitch Yaw", DEGREE)
-    ),
+GROUPS = {
+    "position": _group(POSITION, _flown(POSITION), Source("EKF1", "PN PE PD")),
+    "attitude": _group(ANGLES, _flown(ANGLES), Source("AHR2", "Roll Pitch Yaw", DEGREE)),
     "velocity": _group(
-        COLUMNS[7:10],
-        _flown(COLUMNS[7:10]),
+        VELOCITY,
+        _flown(VELOCITY),
         Source("GLOBAL_POSITION_INT", "vx vy vz", 0.01),
         Source("EKF1", "VN VE VD"),
     ),
     "body rates": _group(
-        COLUMNS[10:13],
-        _flown(COLUMNS[10:13]),
+        RATES,
+        _flown(RATES),
         Source("IMU", "GyrX GyrY GyrZ"),
         Source("sensor_combined", "gyro_rad[0] gyro_rad[1] gyro_rad[2]"),
     ),
-    "sticks": _group(COLUMNS[13:17]),
-}
-GROUPS = STATE | {
+    "sticks": _group(CONTROLS),
     "commands": _group(tuple(PULSES), Source("commands", " ".join(PULSES))),
     "setpoint": _group(SETPOINT, _flown(SETPOINT)),
     "error": _group("error_m", _flown(("error_m",))),
@@ -93,12 +90,4 @@ GROUPS = STATE | {
     ),
 }
 INSTANCES = {"XKF4": "C", "NKF4": "C", "VIBE": "IMU", "BAT": "Inst"}  # Elsewhere it is I.
-# What ERR's Subsys stands for, from 1: LogErrorSubsystem, in ArduPilot's AP_Logger.h.
-SUBSYSTEMS = (
-    "main, radio, compass, optical flow, radio failsafe, battery failsafe, GPS failsafe, "
-    "ground station failsafe, fence, flight mode, GPS, crash check, flip, autotune, parachute, "
-    "EKF check, EKF failsafe, barometer, processor, ADS-B failsafe, terrain, navigation, "
-    "terrain failsafe, primary EKF, thrust loss, sensor failsafe, leak, pilot input, "
-    "vibration failsafe, internal error, dead reckoning"
-)
 OLD_STICKS = {"RC_CHANNELS_RAW": "chan{}_raw", "RCIN": "Chan{}"}

@@ -6,8 +6,16 @@ from typing import NamedTuple
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.logs.formats.log import Log
-from flightctl.logs.sources import SUBSYSTEMS
 from flightctl.safety.events import Consequence, Event
+
+# What ERR's Subsys stands for, from 1: LogErrorSubsystem, in ArduPilot's AP_Logger.h.
+SUBSYSTEMS = (
+    "main, radio, compass, optical flow, radio failsafe, battery failsafe, GPS failsafe, "
+    "ground station failsafe, fence, flight mode, GPS, crash check, flip, autotune, parachute, "
+    "EKF check, EKF failsafe, barometer, processor, ADS-B failsafe, terrain, navigation, "
+    "terrain failsafe, primary EKF, thrust loss, sensor failsafe, leak, pilot input, "
+    "vibration failsafe, internal error, dead reckoning"
+)
 
 
 class Text(NamedTuple):

@@ -11,7 +11,7 @@ from flightctl.arrays import Mask
 from flightctl.errors import InputError
 from flightctl.logs.flight import SHORTEST_STRETCH_S, Flight, Stretch, runs_of
 from flightctl.logs.formats.tlog import REBOOT_GAP_S
-from flightctl.logs.streams import Series
+from flightctl.logs.series import Series
 from flightctl.navigation.channel import Tally
 from flightctl.navigation.estimate import Health
 from flightctl.navigation.inertial import Calibration

@@ -14,7 +14,7 @@ from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.formats.ulog import Ulog
 from flightctl.logs.read import read_log
-from flightctl.logs.streams import Series
+from flightctl.logs.series import Series
 from flightctl.navigation.decoder import MESSAGES, Decoder
 from flightctl.navigation.readings import Fix, Sample, velocity_of
 from flightctl.paths.geodesy import Site

@@ -6,8 +6,7 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.logs.overview import Overview
-from flightctl.logs.streams import Series
-from flightctl.logs.whatif import Span
+from flightctl.logs.series import Series, Span
 from flightctl.maths import rotation_of
 from flightctl.model.curve import effect
 from flightctl.model.dynamics import Dynamics, shares_of

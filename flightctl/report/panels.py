@@ -10,7 +10,7 @@ from flightctl.link.ardupilot import CENTRE_US, UNIT_US
 from flightctl.link.framer import V2
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.overview import Overview
-from flightctl.logs.streams import Series, wrapped_rad
+from flightctl.logs.series import Series, wrapped_rad
 from flightctl.report.stages import saturated
 from flightctl.state import CONTROLS
 

@@ -7,8 +7,8 @@ import numpy as np
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import setup_for_rerun
 from flightctl.logs.overview import Overview
-from flightctl.logs.streams import Series
-from flightctl.logs.whatif import open_loop
+from flightctl.logs.series import Series
+from flightctl.logs.whatif.open_loop import open_loop
 from flightctl.model.file import Model
 from flightctl.report.forecast import forecasts
 from flightctl.report.stages import Engagement, engagements_of

@@ -9,11 +9,10 @@ import numpy as np
 from flightctl.arrays import Array, Mask
 from flightctl.control.guidance import POSITION
 from flightctl.link.ardupilot import CENTRE_US, UNIT_US
-from flightctl.logs.comparison import rms
+from flightctl.logs import columns
 from flightctl.logs.formats.log import Table
-from flightctl.logs.formats.recording import AXES
 from flightctl.logs.overview import Overview
-from flightctl.logs.streams import wrapped_rad
+from flightctl.logs.series import rms, wrapped_rad
 from flightctl.logs.texts import Text
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
@@ -74,7 +73,7 @@ def _stages(overview: Overview, guidance: Table, told: list[Text], end_s: float)
         if not len(part["time_s"]) or (kind == done and stop_s - start_s < SHORTEST_S):
             continue
         name = SETTLING if kind == SETTLING else HOVER
-        ideal = np.array([[part[f"path_{axis}"][0] for axis in AXES]])
+        ideal = np.array([[part[f"path_{axis}"][0] for axis in columns.POSITION]])
         if kind == started:
             name, plan = _figure(overview.setup, part["maneuver"][0])
             ideal = _laid_out(plan, part)
@@ -109,7 +108,7 @@ def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
 def _laid_out(plan: Plan | None, part: Table) -> Array:
     """The whole figure, even if it was broken off."""
     if not plan:
-        return np.column_stack([part[f"path_{axis}"] for axis in AXES])[
+        return np.column_stack([part[f"path_{axis}"] for axis in columns.POSITION])[
             :: len(part["time_s"]) // IDEAL_POINTS + 1
         ]
     rows = maneuver_of(plan).rows
@@ -117,5 +116,5 @@ def _laid_out(plan: Plan | None, part: Table) -> Array:
         [row[POSITION] for row in rows[:: len(rows) // IDEAL_POINTS + 1]]
     ).T
     level = (forward + 1j * right) * np.exp(1j * part["bearing_rad"][0])
-    origin = [part[f"origin_{axis}"][0] for axis in AXES]
+    origin = [part[f"origin_{axis}"][0] for axis in columns.POSITION]
     return np.column_stack([level.real + origin[0], level.imag + origin[1], down + origin[2]])

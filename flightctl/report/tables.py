@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from flightctl.logs.comparison import rms
-from flightctl.logs.suitability import listed
+from flightctl.logs.series import rms
 from flightctl.page import folded, listing, section, table
 from flightctl.report.panels import DEGREES, LINK, NEU, RATES
 from flightctl.report.review import Review
+from flightctl.words import listed
 
 MOST_ROWS, OPEN_ROWS = 1000, 16
 

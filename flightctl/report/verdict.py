@@ -7,9 +7,9 @@ import numpy as np
 
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.overview import SITE, Overview
-from flightctl.logs.suitability import listed
 from flightctl.report.stages import HOVER, SETTLING, Engagement
 from flightctl.safety.events import Event
+from flightctl.words import listed
 
 PLANNED = {
     Event.SWITCH_DROPPED.name: "the pilot lowered the switch",

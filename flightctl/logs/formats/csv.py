@@ -8,8 +8,8 @@ import numpy as np
 
 from flightctl.errors import InputError
 from flightctl.logs.columns import COLUMNS, LABELS, UNITS, Unit
+from flightctl.logs.formats.csv_text import find_layout, read_table
 from flightctl.logs.formats.log import Log, Loss, Table
-from flightctl.logs.table import find_layout, read_table
 from flightctl.settings import Column
 
 NAME = "rows"

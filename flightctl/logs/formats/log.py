@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightctl.arrays import Indices
-from flightctl.logs.streams import Series
+from flightctl.logs.series import Series
 
 Table = dict[str, NDArray[Any]]  # Each field of one message, and `time_s`.
 CHUNK = 2**20  # Bytes that are searched at once, so that memory does not grow with the file.

@@ -14,10 +14,10 @@ from flightctl.link.ardupilot import VALID_US
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.logs import recording
-from flightctl.logs.columns import COLUMNS
+from flightctl.logs.columns import COLUMNS, POSITION
 from flightctl.logs.formats.log import Table, texts_of
 from flightctl.logs.formats.tlog import Tlog
-from flightctl.logs.streams import angles_of_rows, wrapped_rad
+from flightctl.logs.series import angles_of_rows, wrapped_rad
 from flightctl.safety.events import Event
 from flightctl.settings import Channels
 from flightctl.state import CONTROLS
@@ -34,7 +34,6 @@ CALL = np.dtype(
 EVENT = np.dtype([*START, ("name", f"S{recording.PIECE_BYTES}")])
 TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight.trace` lists them.
 PULSES = [f"{control}_us" for control in CONTROLS]
-AXES = COLUMNS[1:4]
 NAMES_BY_TEXT = {event.text: event.name for event in Event}
 
 
@@ -141,8 +140,8 @@ class Recording(Tlog):
         table = {"time_s": self.time_s[self._trace_rows]}
         table |= zip(COLUMNS[1:13], state, strict=True)
         for name, place in ("setpoint", origin + turned(13)), ("path", origin + turned(18)):
-            table |= {f"{name}_{axis}": one for axis, one in zip(AXES, place, strict=True)}
+            table |= {f"{name}_{axis}": one for axis, one in zip(POSITION, place, strict=True)}
         table["setpoint_yaw_rad"] = wrapped_rad(np.arctan2(numbers[17], numbers[16]) + bearing_rad)
         table["error_m"] = np.linalg.norm(numbers[:3] - numbers[18:21], axis=0)
-        table |= {f"origin_{axis}": one for axis, one in zip(AXES, origin, strict=True)}
+        table |= {f"origin_{axis}": one for axis, one in zip(POSITION, origin, strict=True)}
         return table | {"bearing_rad": bearing_rad, "maneuver": numbers[25].astype(int)}

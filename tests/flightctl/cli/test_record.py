@@ -10,7 +10,7 @@ import pytest
 
 from flightctl.cli.main import main
 from flightctl.logs.read import read_log
-from flightctl.logs.tlog import tlog_streams
+from flightctl.logs.streams.tlog import tlog_streams
 from flightctl.settings import Settings
 from hil.bench.clocks import pseudo_terminal
 from tests.helpers import COMMAND

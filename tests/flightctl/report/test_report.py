@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.logs.csv_export import flight_csv, flight_table
+from flightctl.logs.export.csv import flight_csv, flight_table
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import log_in
 from flightctl.logs.recording import stamped

@@ -10,8 +10,9 @@ from flightctl.link.ardupilot import CENTRE_US, UNIT_US
 from flightctl.logs.formats.log import Table
 from flightctl.logs.formats.recording import PULSES
 from flightctl.logs.overview import Overview
+from flightctl.logs.series import Span, during, rms
 from flightctl.logs.sources import GROUPS
-from flightctl.logs.whatif import Span, WhatIf
+from flightctl.logs.whatif.open_loop import WhatIf
 from flightctl.safety.events import Event
 from flightctl.state import CONTROLS, STEP_S
 
@@ -95,15 +96,9 @@ def compared(flight: Overview, what_if: WhatIf, span_s: Span, closed: bool) -> C
     for name in ("error", "position", "attitude") if closed else ():
         table |= zip(GROUPS[name].columns, groups[name].held_at(time_s).T, strict=True)
     if errors := flight.groups.get("error"):
-        engaged = np.searchsorted(np.ravel(flight.engagements_s), time_s, "right") % 2 == 1
+        engaged = during(flight.engagements_s, time_s)
         table["flown_error_m"] = np.where(engaged, errors.at(time_s)[:, 0], np.nan)
     objections = {
         e: at_s for e, at_s in what_if.objections.items() if span_s[0] <= at_s <= span_s[1]
     }
     return Comparison(table, ours_us - theirs_us, closed, identical, objections)
-
-
-def rms(values: Array) -> Array:
-    """Along the first axis."""
-    roots: Array = np.sqrt(np.mean(values**2, axis=0))
-    return roots

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from flightctl.arrays import Array, Mask
-from flightctl.logs.glitches import OUTLIER_FLOORS, outliers, resets_s
-from flightctl.logs.streams import Series
+from flightctl.logs.series import Series
+from flightctl.logs.streams.glitches import OUTLIER_FLOORS, outliers, resets_s
 from flightctl.state import LONGEST_BRIDGE_MS, RATE_HZ, STEP_S
 
 # A hole that is longer than both is a gap.
@@ -32,7 +32,7 @@ def resampled(series: list[Series]) -> Grid:
     # The grid starts on a sample of the rates, the signal that interpolation would blur most.
     start_s, end_s = rates.time_s[[0, -1]]
     grid_s = start_s + np.arange(round((end_s - start_s) * RATE_HZ) + 1) * STEP_S
-    angles = angles._replace(values=np.unwrap(angles.values, axis=0))
+    angles = angles.unwrapped()
 
     state, measured = [], np.ones(len(grid_s), bool)
     for one, floor in zip((position, angles, velocity, rates), OUTLIER_FLOORS, strict=True):

@@ -7,8 +7,9 @@ down), throttle and yaw, each from -1 to 1.
 import numpy as np
 
 from flightctl.logs.formats.ulog import Ulog
-from flightctl.logs.streams import Phase, Series, Streams, angles_in, phases_of
-from flightctl.logs.vehicles import other_by_type
+from flightctl.logs.series import Series, angles_in
+from flightctl.logs.streams.common import Phase, Streams, phases_of
+from flightctl.logs.streams.vehicles import other_by_type
 
 POSITION, ATTITUDE, RATES = "vehicle_local_position", "vehicle_attitude", "vehicle_angular_velocity"
 STICKS, STATUS, LANDED = "manual_control_setpoint", "vehicle_status", "vehicle_land_detected"

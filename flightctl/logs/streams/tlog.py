@@ -7,13 +7,13 @@ from itertools import groupby, pairwise
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
 from flightctl.logs.formats.tlog import Tlog
-from flightctl.logs.streams import Objection, Phase, Series, Streams, angles_in
-from flightctl.logs.suitability import GIVE_A_LOG, refusal
-from flightctl.logs.vehicles import mode_name_of, other_by_type
+from flightctl.logs.series import Series, angles_in
+from flightctl.logs.streams.common import Objection, Phase, Streams, sticks_of
+from flightctl.logs.streams.suitability import GIVE_A_LOG, refusal
+from flightctl.logs.streams.vehicles import mode_name_of, other_by_type
 from flightctl.maths import rotation_of, to_world
 from flightctl.settings import Settings
 
@@ -42,7 +42,7 @@ def tlog_streams(log: Tlog, settings: Settings) -> Streams:
         angles_rad=attitude.columns(0, 1, 2),
         velocity_ned_mps=position.columns(3, 4, 5),
         rates_body_radps=attitude.columns(3, 4, 5),
-        sticks=pulses._replace(values=sticks_of(pulses.values)),
+        sticks=sticks_of(pulses),
         phases=_phases(beats, log.time_s.max(initial=-np.inf)),
         parameters=dict(zip(*pairs, strict=True)),
         other_vehicle=other_vehicle,
@@ -70,12 +70,6 @@ def _of_px4(log: Tlog, streams: Streams) -> Streams:
         rates_body_radps=log.series("ODOMETRY", "rollspeed", "pitchspeed", "yawspeed"),
         sticks=sticks._replace(values=(sticks.values - (0, 0, 500, 0)) / (1000, 1000, 500, 1000)),
     )
-
-
-def sticks_of(pulses_us: Array) -> Array:
-    """Stick positions, with NaN where the receiver gave none."""
-    valid = (pulses_us >= ardupilot.VALID_US.start) & (pulses_us < ardupilot.VALID_US.stop)
-    return np.where(valid, (pulses_us - ardupilot.CENTRE_US) / ardupilot.UNIT_US, np.nan)
 
 
 @cache

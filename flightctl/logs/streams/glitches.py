@@ -11,7 +11,7 @@ from scipy.ndimage import median_filter
 from scipy.spatial.transform import Rotation
 
 from flightctl.arrays import Array, Mask
-from flightctl.logs.streams import Series
+from flightctl.logs.series import Series
 from flightctl.state import STEP_S
 
 OUTLIER_FLOORS = 0.1, 0.03, 0.2, 0.4  # In m, rad, m/s and rad/s, as the state's streams come.

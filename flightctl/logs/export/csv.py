@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 
 from flightctl.arrays import Array, Indices
-from flightctl.logs.columns import LABELS
+from flightctl.logs.columns import LABELS, STATE
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview
-from flightctl.logs.sources import GROUPS, STATE
-from flightctl.logs.streams import Series, wrapped_rad
-from flightctl.logs.suitability import too_slow
+from flightctl.logs.series import Series, wrapped_rad
+from flightctl.logs.sources import GROUPS
+from flightctl.logs.streams.suitability import too_slow
 
 SAME_S = 0.012  # Samples that are so near share a row.
 BATCH = 2**13

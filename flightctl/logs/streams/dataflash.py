@@ -7,12 +7,13 @@ import numpy as np
 
 from flightctl.logs.formats.dataflash import DataFlash
 from flightctl.logs.formats.log import Table
-from flightctl.logs.passthrough import RECORD, NotExactError, recovered_pulses
-from flightctl.logs.streams import Objection, Phase, Series, Streams, phases_of
-from flightctl.logs.suitability import listed, refusal, too_slow
-from flightctl.logs.tlog import sticks_of
-from flightctl.logs.vehicles import mode_names, other_by_firmware
+from flightctl.logs.series import Series
+from flightctl.logs.streams.common import Objection, Phase, Streams, phases_of, sticks_of
+from flightctl.logs.streams.passthrough import RECORD, NotExactError, recovered_pulses
+from flightctl.logs.streams.suitability import refusal, too_slow
+from flightctl.logs.streams.vehicles import mode_names, other_by_firmware
 from flightctl.settings import Settings
+from flightctl.words import listed
 
 OF_FLIGHT = "ANG", "ATT", "RATE", "RCIN", "XKF1", "NKF1", "MODE", "EV", "STAT"
 FIRMWARE = re.compile(rb"(Ardu(Copter|Plane|Sub|Rover)|Blimp|AntennaTracker) V\d[\d.]{1,10}")
@@ -38,20 +39,21 @@ def dataflash_streams(log: DataFlash, settings: Settings) -> Streams:
     phases = _phases(log, other_vehicle, [angles, rates, pulses])
     objections, only_mode = [], ""
     if not other_vehicle and len(pulses.time_s) > 1 and too_slow(1 / pulses.period_s):
+        acro_s = [phase[:2] for phase in phases if phase.flying and phase.mode == "ACRO"]
         try:
             if len(inputs.time_s) < 2:
                 raise NotExactError("it holds no RATE")
-            exact = recovered_pulses(inputs, pulses, phases, parameters, settings.channels.sticks)
+            exact = recovered_pulses(inputs, pulses, acro_s, parameters, settings.channels.sticks)
             # In STABILIZE the mixer's inputs are not the sticks, however long it was flown.
-            pulses, only_mode = _in_acro(exact, pulses, phases), "ACRO"
+            pulses, only_mode = exact.spliced(acro_s, pulses), "ACRO"
         except NotExactError as error:
             objections.append(error.objection)
     return Streams(
         position_ned_m=estimate.columns(0, 1, 2),
-        angles_rad=angles._replace(values=np.radians(angles.values)),
+        angles_rad=angles.scaled(math.radians(1)),
         velocity_ned_mps=estimate.columns(3, 4, 5),
-        rates_body_radps=rates._replace(values=np.radians(rates.values)),
-        sticks=pulses._replace(values=sticks_of(pulses.values)),
+        rates_body_radps=rates.scaled(math.radians(1)),
+        sticks=sticks_of(pulses),
         phases=phases,
         parameters=parameters,
         other_vehicle=other_vehicle,
@@ -60,17 +62,6 @@ def dataflash_streams(log: DataFlash, settings: Settings) -> Streams:
         only_mode=only_mode,
         refusal=refused,
     )
-
-
-def _in_acro(inside: Series, outside: Series, phases: list[Phase]) -> Series:
-    """The one while the aircraft flies in ACRO, and the other for the rest of the time."""
-    flown = (phase for phase in phases if phase.flying and phase.mode == "ACRO")
-    edges_s = np.ravel([(np.nextafter(one.start_s, -np.inf), one.end_s) for one in flown])
-    ours, theirs = (edges_s.searchsorted(one.time_s) % 2 == 1 for one in (inside, outside))
-    time_s = np.append(inside.time_s[ours], outside.time_s[~theirs])
-    order = time_s.argsort()
-    values = np.vstack([inside.values[ours], outside.values[~theirs]])
-    return Series(inside.name, time_s[order], values[order])
 
 
 def _parameters(records: Table) -> dict[str, float]:

@@ -1,16 +1,15 @@
-"""What every reader makes of its format: timed series, at the rates that they were logged."""
+"""Timed samples, at the rate that they were logged."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from flightctl.arrays import Array
-from flightctl.errors import InputError
+from flightctl.arrays import Array, Mask
 
+Span = tuple[float, float]  # From one time to another.
 # Anything larger is damage, and would overflow the arithmetic that follows.
 LARGEST_VALUE, LATEST_S = 1e8, 1e11
 
@@ -41,6 +40,20 @@ class Series(NamedTuple):
     def columns(self, *places: int) -> "Series":
         return self._replace(values=self.values[:, places])
 
+    def scaled(self, factors: ArrayLike) -> "Series":
+        return self._replace(values=self.values * np.asarray(factors))
+
+    def unwrapped(self) -> "Series":
+        """Angles that count every turn, and so can be interpolated."""
+        return self._replace(values=np.unwrap(self.values, axis=0))
+
+    def spliced(self, spans_s: Sequence[Span], other: "Series") -> "Series":
+        """These samples within the spans, and the other's for the rest of the time."""
+        ours, theirs = during(spans_s, self.time_s), ~during(spans_s, other.time_s)
+        time_s = np.append(self.time_s[ours], other.time_s[theirs])
+        values, order = np.vstack([self.values[ours], other.values[theirs]]), time_s.argsort()
+        return Series(self.name, time_s[order], values[order])
+
     def integral(self) -> "Series":
         areas = np.diff(self.time_s)[:, None] * (self.values[1:] + self.values[:-1]) / 2
         return self._replace(values=np.pad(areas.cumsum(axis=0), ((1, 0), (0, 0))))
@@ -50,43 +63,16 @@ class Series(NamedTuple):
         return float(np.median(np.diff(self.time_s)))
 
 
-class Phase(NamedTuple):
-    """A time throughout which the aircraft is known to be in one mode, flying or not."""
-
-    start_s: float
-    end_s: float
-    mode: str
-    flying: bool
+def during(spans_s: Sequence[Span], time_s: Array) -> Mask:
+    """Which times lie within one of these rising spans, its start included and its end not."""
+    inside: Mask = np.searchsorted(np.ravel(spans_s), time_s, "right") % 2 == 1
+    return inside
 
 
-class Objection(NamedTuple):
-    """One reason why a log cannot be learned from."""
-
-    cause: str
-    remedy: str
-
-
-@dataclass(frozen=True)
-class Streams:
-    position_ned_m: Series
-    angles_rad: Series
-    velocity_ned_mps: Series
-    rates_body_radps: Series
-    sticks: Series
-    phases: list[Phase]
-    parameters: dict[str, float] = field(default_factory=dict)
-    other_vehicle: str = ""  # Such as "a plane", where the log is known not to be a helicopter's.
-    objections: Sequence[Objection] = ()  # Those that only the format's reader can see.
-    rate_remedy: str = "Log the state and the sticks at 50 Hz"
-    autopilot: str = "ardupilot"  # Or "px4".
-    only_mode: str = ""  # If the sticks are fast enough in just one.
-    refusal: InputError | None = None  # What rules out learning, whatever else holds.
-
-    @property
-    def series(self) -> tuple[Series, ...]:
-        """In the order of a flight's columns."""
-        state = self.position_ned_m, self.angles_rad, self.velocity_ned_mps, self.rates_body_radps
-        return *state, self.sticks
+def rms(values: Array) -> Array:
+    """Along the first axis."""
+    roots: Array = np.sqrt(np.mean(values**2, axis=0))
+    return roots
 
 
 def wrapped_rad(angles_rad: Array) -> Array:
@@ -106,21 +92,3 @@ def angles_of_rows(quaternions: Array) -> Array:
     roll, pitch = np.arctan2(down[1], down[2]), np.arctan2(-down[0], np.hypot(down[1], down[2]))
     yaw = np.arctan2(2 * (x * y + w * z), w * w + x * x - y * y - z * z)
     return np.column_stack([roll, pitch, yaw])
-
-
-def phases_of(
-    modes: Series, flying: Series, names: Callable[[int], str], end_s: float
-) -> list[Phase]:
-    """From a mode number and a flag, each of which holds until it is logged again."""
-    modes, flying = modes.cleaned(), flying.cleaned()
-    if not len(modes.time_s) or not len(flying.time_s):
-        return []
-    times_s = np.union1d(modes.time_s, flying.time_s)
-    times_s = times_s[(times_s >= max(modes.time_s[0], flying.time_s[0])) & (times_s < end_s)]
-    held = np.hstack([modes.held_at(times_s), flying.held_at(times_s)])
-    changes = np.flatnonzero(np.diff(held, axis=0, prepend=np.nan).any(axis=1))
-    spans_s = pairwise([*times_s[changes].tolist(), end_s])
-    return [
-        Phase(*span_s, names(int(mode)), bool(flag))
-        for span_s, (mode, flag) in zip(spans_s, held[changes], strict=True)
-    ]

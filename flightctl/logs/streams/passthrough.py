@@ -14,8 +14,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from flightctl.arrays import Array, Mask
 from flightctl.link.ardupilot import VALID_US, calibration_names
-from flightctl.logs.streams import Objection, Phase, Series
-from flightctl.logs.suitability import listed
+from flightctl.logs.series import Series, Span, during
+from flightctl.logs.streams.common import Objection
+from flightctl.words import listed
 
 RECORD = "Log the flight with `flightctl record`, which takes the sticks at 50 Hz"
 MAPPING = "RCMAP_ROLL", "RCMAP_PITCH", "RCMAP_THROTTLE", "RCMAP_YAW"
@@ -51,7 +52,7 @@ class Curve(NamedTuple):
 def recovered_pulses(
     inputs: Series,
     logged: Series,
-    phases: list[Phase],
+    acro_s: Sequence[Span],
     parameters: dict[str, float],
     channels: Sequence[int],
 ) -> Series:
@@ -62,10 +63,7 @@ def recovered_pulses(
     logged_us = [c.equivalent_us(one) for c, one in zip(curves, logged.values.T, strict=True)]
     wrong = _disagree(recovered, logged._replace(values=np.column_stack(logged_us)))
 
-    in_acro = np.zeros(len(wrong), bool)
-    for phase in phases:
-        if phase.flying and phase.mode == "ACRO":
-            in_acro[slice(*logged.time_s.searchsorted([phase.start_s, phase.end_s]))] = True
+    in_acro = during(acro_s, logged.time_s)
     if not in_acro.any():
         raise NotExactError("it was not flown in ACRO")
     if (share := wrong[in_acro].mean()) > 0.5:

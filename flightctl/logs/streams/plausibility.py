@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from flightctl.arrays import Array
-from flightctl.logs.columns import COLUMNS
-from flightctl.logs.streams import Objection, Series
+from flightctl.logs.columns import ANGLES, COLUMNS, POSITION, RATES, VELOCITY
+from flightctl.logs.series import Series
+from flightctl.logs.streams.common import Objection
 from flightctl.state import CONTROLS, GRAVITY_MPS2
 
 REMEDY = "Give the column's unit, or a scale such as -1, under [csv.columns] in the --config file"
@@ -15,8 +16,8 @@ STICK_LIMIT = 1.4  # 800 to 2200 µs.
 LIMITS = {
     "roll_rad": (math.tau, "degrees"),
     "pitch_rad": (math.pi / 2, "degrees"),
-    **dict.fromkeys(("v_north_mps", "v_east_mps", "v_down_mps"), (100.0, "cm/s")),
-    **dict.fromkeys(("p_radps", "q_radps", "r_radps"), (20.0, "degrees a second")),
+    **dict.fromkeys(VELOCITY, (100.0, "cm/s")),
+    **dict.fromkeys(RATES, (20.0, "degrees a second")),
     **dict.fromkeys(CONTROLS, (STICK_LIMIT, "µs or per cent")),
 }
 WINDOW_S, FEWEST_WINDOWS = 0.3, 9
@@ -39,7 +40,7 @@ def doubts(series: list[Series]) -> Iterator[Objection]:
 def _kinematic_doubts(
     position: Series, angles: Series, velocity: Series, rates: Series
 ) -> Iterator[Objection]:
-    angles = angles._replace(values=np.unwrap(angles.values, axis=0))
+    angles = angles.unwrapped()
     roll, pitch, yaw = angles.at(rates.time_s).T
     p, q, r = rates.values.T
     turn = (q * np.sin(roll) + r * np.cos(roll)) / np.cos(pitch)
@@ -52,10 +53,10 @@ def _kinematic_doubts(
         return rates._replace(values=np.column_stack(columns))
 
     relations = (
-        (COLUMNS[1:4], position, COLUMNS[7:10], velocity, CLEAR_M, AGREEMENT),
-        (COLUMNS[4:7], angles, COLUMNS[10:13], of_rates(*euler_rates), CLEAR_RAD, AGREEMENT),
+        (POSITION, position, VELOCITY, velocity, CLEAR_M, AGREEMENT),
+        (ANGLES, angles, RATES, of_rates(*euler_rates), CLEAR_RAD, AGREEMENT),
         (
-            COLUMNS[7:9],
+            VELOCITY[:2],
             velocity,
             ("the tilt", "the tilt"),
             of_rates(push_mps2.real, push_mps2.imag),

@@ -8,8 +8,10 @@ import numpy as np
 
 from flightctl.errors import InputError
 from flightctl.link.ardupilot import STICK_MODES
-from flightctl.logs.streams import Objection, Phase, Series, Streams
+from flightctl.logs.series import Series
+from flightctl.logs.streams.common import Objection, Phase, Streams
 from flightctl.state import SLOWEST_LOG_HZ
+from flightctl.words import listed
 
 GIVE_A_LOG = "Give the .tlog, .bin, .log, .ulg or .csv of a flight"
 BY_STICKS = [mode.name for mode in STICK_MODES]
@@ -38,10 +40,6 @@ def refusal(path: Path, other_vehicle: str, objections: Sequence[Objection]) -> 
         causes.insert(0, f"it is the log of {other_vehicle}, not of a helicopter")
         remedies = ["Give the log of a helicopter flown by hand; `flightctl record` makes one"]
     return InputError(path, "; ".join(causes), ". ".join(remedies))
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 def too_slow(rate_hz: float) -> bool:

@@ -13,13 +13,12 @@ from flightctl.logs.overview import Overview, overview_of
 from flightctl.logs.read import log_in
 from flightctl.logs.recording import Entry, Recorder
 from flightctl.logs.rerun import Rerun
-from flightctl.logs.standin import StandIn, for_stand_in
-from flightctl.logs.suitability import BY_STICKS
+from flightctl.logs.series import Span, during
+from flightctl.logs.streams.suitability import BY_STICKS
+from flightctl.logs.whatif.standin import StandIn, for_stand_in
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
-
-Span = tuple[float, float]
 
 
 class WhatIf(NamedTuple):
@@ -55,9 +54,7 @@ def piloted_spans(overview: Overview) -> list[Span]:
 def _shadowing(overview: Overview, setup: Setup, rerun: Rerun, span_s: Span) -> Iterator[Call]:
     time_s, rows = overview.required_grid()
     chosen = piloted_spans(overview) if np.isinf(span_s[0]) else [span_s]
-    engaged = np.zeros(len(time_s), bool)
-    for start_s, end_s in chosen:
-        engaged[slice(*time_s.searchsorted([start_s, min(end_s, span_s[1])]))] = True
+    engaged = during(chosen, time_s) & (time_s < span_s[1])
     if not engaged.any():
         cause = "it holds no state within that time"
         raise InputError(overview.log.path, cause, "Choose --from and --to by its report")

@@ -6,20 +6,14 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.logs.columns import COLUMNS
+from flightctl.logs.columns import COLUMNS, STATE
 from flightctl.logs.formats.csv import NAME, CsvLog
-from flightctl.logs.plausibility import REMEDY, STICK_LIMIT, doubts
-from flightctl.logs.streams import LATEST_S, Phase, Series, Streams, phases_of
-from flightctl.logs.suitability import listed
+from flightctl.logs.series import LATEST_S, Series
+from flightctl.logs.streams.common import Phase, Streams, phases_of
+from flightctl.logs.streams.plausibility import REMEDY, STICK_LIMIT, doubts
 from flightctl.settings import Settings
+from flightctl.words import listed
 
-GROUPS = {
-    "position": COLUMNS[1:4],
-    "attitude": COLUMNS[4:7],
-    "velocity": COLUMNS[7:10],
-    "body rates": COLUMNS[10:13],
-    "sticks": COLUMNS[13:17],
-}
 SHORTEST_STEP_S, LONGEST_STEP_S = 1e-4, 0.5
 FLYING = "1", "1.0", "1,0", "TRUE", "True", "true"
 NAME_IT = "Add each, or give its name and unit under [csv.columns] in the --config file"
@@ -27,7 +21,7 @@ NAME_IT = "Add each, or give its name and unit under [csv.columns] in the --conf
 
 def csv_streams(log: CsvLog, settings: Settings) -> Streams:
     time_s = log[NAME]["time_s"]
-    series = [log.series(NAME, *keys).cleaned()._replace(name=n) for n, keys in GROUPS.items()]
+    series = [log.series(NAME, *keys).cleaned()._replace(name=n) for n, keys in STATE.items()]
     refusal = None
     try:
         _check(log, series)
