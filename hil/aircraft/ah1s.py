@@ -11,7 +11,7 @@ from scipy.optimize import fsolve
 
 from flightctl.maths import Vector, add, clamp, rotation_of, scale, subtract, to_body
 from flightctl.state import STEP_S, State, Sticks, angles_of, as_sticks, attitude_of
-from hil.aircraft.base import START_NED_M
+from hil.aircraft.base import hovering
 from hil.aircraft.r50 import FOOT_M
 
 SUBSTEPS = 2
@@ -44,8 +44,7 @@ class AH1S:
         *sticks, roll_rad, pitch_rad, throttle = hover or _hover()
         self.trim = as_sticks(sticks)
         self._jsbsim = _load()
-        rest = (0.0, 0.0, 0.0)
-        start = State(START_NED_M, attitude_of(roll_rad, pitch_rad, 0.0), rest, rest)
+        start = hovering(roll_rad, pitch_rad)
         self._move(self.trim)
         self.state = start
         self._spin_up(throttle)

@@ -16,7 +16,8 @@ WIGGLE = np.array([0.25, 0.25, 0.5, 0.7])  # See Aim.wiggle.
 DASH_MPS, CLIMB_MPS, PIROUETTE_RADPS = 5.0, 1.5, 1.0
 
 # A leg's columns: velocity north, east and down, turn rate, and the four wiggles.
-TURN, STICKS = 3, np.s_[4:]
+NORTH, EAST, DOWN, TURN = range(4)
+STICKS = np.s_[4:]
 
 
 def card(start_ned_m: Vector, duration_s: float, random: np.random.Generator) -> Iterator[Aim]:
@@ -29,15 +30,13 @@ def card(start_ned_m: Vector, duration_s: float, random: np.random.Generator) ->
     legs = [leg(0.02)]
     legs += [_sweep(leg(0.09), stick) for stick in range(4)]
     legs += [_doublets(leg(0.025), stick) for stick in range(4)]
-    legs += [_dash(leg(0.07), axis, speed) for axis, speed in enumerate((DASH_MPS, DASH_MPS))]
-    legs += [_dash(leg(0.03), 2, -CLIMB_MPS), _dash(leg(0.08), TURN, PIROUETTE_RADPS)]
+    legs += [_dash(leg(0.07), axis, DASH_MPS) for axis in (NORTH, EAST)]
+    legs += [_dash(leg(0.03), DOWN, -CLIMB_MPS), _dash(leg(0.08), TURN, PIROUETTE_RADPS)]
     legs.append(_medley(np.zeros((steps - sum(map(len, legs)), 8)), random))
     plan = np.concatenate(legs)
     poses = np.cumsum(plan[:, :4], axis=0) * STEP_S + (*start_ned_m, 0.0)
-    for (north, east, down, heading), row in zip(poses.tolist(), plan.tolist(), strict=True):
-        yield Aim(
-            (north, east, down), heading, (row[0], row[1], row[2]), row[3], as_sticks(row[4:])
-        )
+    for pose, row in zip(poses.tolist(), plan.tolist(), strict=True):
+        yield Aim(tuple(pose[:3]), pose[TURN], tuple(row[:3]), row[TURN], as_sticks(row[STICKS]))
 
 
 def _sweep(leg: Array, stick: int) -> Array:

@@ -1,18 +1,18 @@
 """Faults of the airframe. They act on sticks and state alone, so they fit every aircraft."""
 
 import math
-from typing import Annotated, Literal
+from typing import Annotated, get_args
 
 from msgspec import Meta, field
 
 from flightctl.maths import Vector, add, clamp, follow
-from flightctl.state import CONTROLS, GRAVITY_MPS2, STEP_S, Sticks, as_sticks
+from flightctl.state import GRAVITY_MPS2, STEP_S, Sticks, as_sticks
 from flightctl.tables import Table
-from hil.aircraft.base import Aircraft
+from hil.aircraft.base import Aircraft, Control
 
-Control = Literal["lateral", "longitudinal", "collective", "tail"]
 Amount = Annotated[float, Meta(ge=-10, le=10)]
 Size = Annotated[float, Meta(ge=0.01, le=10)]
+NAMES = list(enumerate(get_args(Control)))
 # With no tail rotor, the main rotor's torque winds the fuselage up to this.
 SPIN_RADPS, SPIN_S = 4.0, 1.0
 
@@ -43,7 +43,7 @@ class Airframe:
             aircraft.step(sticks, wind_ned_mps)
             return
         before = aircraft.state
-        self._servos = as_sticks([self._servo(damage, *stick) for stick in enumerate(sticks)])
+        self._servos = as_sticks([self._servo(damage, i, name, sticks[i]) for i, name in NAMES])
         aircraft.step(self._servos, wind_ned_mps)
         if damage.mass != 1 or damage.lost_tail:
             after = aircraft.state
@@ -55,8 +55,7 @@ class Airframe:
             velocity = follow(falling, after.velocity_ned_mps, 1 / damage.mass)
             aircraft.state = after._replace(velocity_ned_mps=velocity, rates_body_radps=(p, q, r))
 
-    def _servo(self, damage: Damage, i: int, stick: float) -> float:
-        name: Control = CONTROLS[i]  # type: ignore[assignment]
+    def _servo(self, damage: Damage, i: int, name: Control, stick: float) -> float:
         servo, trim = self._servos[i], self._aircraft.trim[i]
         if name in damage.stuck or (name == "tail" and damage.lost_tail):
             return servo

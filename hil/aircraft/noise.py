@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from flightctl.arrays import Array
+from flightctl.maths import Vector
 from flightctl.state import STEP_S
 from flightctl.tables import Table
 
@@ -54,9 +55,7 @@ def endless(random: np.random.Generator, sigma: Array, time_s: ArrayLike) -> Ite
         yield from samples.tolist()
 
 
-def winds_ned_mps(
-    weather: Weather, random: np.random.Generator
-) -> Iterator[tuple[float, float, float]]:
+def winds_ned_mps(weather: Weather, random: np.random.Generator) -> Iterator[Vector]:
     """The wind at each step, from a random direction."""
     bearing_rad = random.uniform(0, math.tau)
     north, east = weather.wind_mps * math.cos(bearing_rad), weather.wind_mps * math.sin(bearing_rad)

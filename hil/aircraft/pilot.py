@@ -26,7 +26,10 @@ from hil.aircraft.noise import endless
 REACTION_S = 0.1
 LOOK_AHEAD_S = 0.7  # The pilot moves a stick far enough to undo an error in this time.
 POSITION_RADPS = 0.55
-MOST_TILT_RAD = 0.4
+DAMPING = 0.8
+HEIGHT_SHARE = 0.3  # Of its error, undone within the time ahead.
+HABIT_PER_S = 0.15
+MOST_ERROR_M, MOST_HABIT_M, MOST_TILT_RAD, MOST_WIGGLE = 5.0, 8.0, 0.4, 0.45
 TREMOR, TREMOR_S = 0.004, 0.2
 
 
@@ -59,12 +62,15 @@ class Pilot:
     def sticks(self, state: State, aim: Aim) -> Sticks:
         self.watch(state)
         seen = self._seen[0]
-        error = shorten(subtract(aim.position_ned_m, seen.position_ned_m), 5.0)
+        error = shorten(subtract(aim.position_ned_m, seen.position_ned_m), MOST_ERROR_M)
         lag = subtract(aim.velocity_ned_mps, seen.velocity_ned_mps)
         for axis, habit in enumerate(self._habit_ned_m):
-            self._habit_ned_m[axis] = clamp(habit + 0.15 * STEP_S * error[axis], 8.0)
+            self._habit_ned_m[axis] = clamp(
+                habit + HABIT_PER_S * STEP_S * error[axis], MOST_HABIT_M
+            )
         pull = [e + habit for e, habit in zip(error, self._habit_ned_m, strict=True)]
-        north, east = (POSITION_RADPS**2 * pull[i] + 1.6 * POSITION_RADPS * lag[i] for i in (0, 1))
+        spring, damper = POSITION_RADPS**2, 2 * DAMPING * POSITION_RADPS
+        north, east = (spring * pull[i] + damper * lag[i] for i in (0, 1))
         roll, pitch, yaw = angles_of(seen.attitude)
         cos, sin = math.cos(yaw) / GRAVITY_MPS2, math.sin(yaw) / GRAVITY_MPS2
         p, q, r = seen.rates_body_radps
@@ -76,9 +82,9 @@ class Pilot:
             clamp(north * cos + east * sin, MOST_TILT_RAD)
             + kept[1] * (pitch - self._level[1])
             + coast[1] * q,
-            0.3 * pull[2] + coast[2] * lag[2],
+            HEIGHT_SHARE * pull[2] + coast[2] * lag[2],
             wrap_rad(aim.heading_rad - yaw) + LOOK_AHEAD_S * aim.turn_radps - coast[3] * r,
         )
-        wiggle = np.clip(self._own_stick * aim.wiggle, -0.45, 0.45)
+        wiggle = np.clip(self._own_stick * aim.wiggle, -MOST_WIGGLE, MOST_WIGGLE)
         sticks = self._trim + self._mixer.dot(wanted) + wiggle + next(self._tremor)
         return as_sticks(sticks.clip(-1.0, 1.0).tolist())

@@ -7,7 +7,7 @@ which we take for typing errors. The trims, the tail's side force and the servos
 
 import math
 from collections import deque
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -16,18 +16,9 @@ from scipy.linalg import expm
 from flightctl.arrays import Array
 from flightctl.maths import Vector, clamp, rotation_of, subtract, to_body, turn
 from flightctl.model.predict import advance
-from flightctl.state import (
-    CONTROLS,
-    GRAVITY_MPS2,
-    STEP_MS,
-    STEP_S,
-    State,
-    Sticks,
-    as_sticks,
-    attitude_of,
-)
+from flightctl.state import CONTROLS, GRAVITY_MPS2, STEP_MS, STEP_S, Sticks, as_sticks
 from flightctl.tables import Table
-from hil.aircraft.base import START_NED_M
+from hil.aircraft.base import Control, hovering
 
 FOOT_M = 0.3048
 FLAP_S, BAR_S = 0.04631, 0.3415
@@ -68,7 +59,7 @@ class Variant(Table, frozen=True):
 
     control_power: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0
     extra_delay_ms: Annotated[int, msgspec.Meta(ge=0, le=500, multiple_of=10)] = 0
-    reversed: tuple[Literal["lateral", "longitudinal", "collective", "tail"], ...] = ()
+    reversed: tuple[Control, ...] = ()
     opposite_rotor: bool = False
     stock_radio: bool = False
 
@@ -115,8 +106,7 @@ class R50:
         side = -1.0 if variant.opposite_rotor else 1.0
         roll_rad = side * HOVER_ROLL_RAD
         self.trim = as_sticks((TRIM * _senses(variant) * (side, 1, 1, side)).tolist())
-        rest = (0.0, 0.0, 0.0)
-        self.state = State(START_NED_M, attitude_of(roll_rad, 0.0, 0.0), rest, rest)
+        self.state = hovering(roll_rad, 0.0)
         self._hover_mps2 = -GRAVITY_MPS2 * math.sin(roll_rad), -GRAVITY_MPS2 * math.cos(roll_rad)
         self._matrix = _substep_matrix(variant)
         self._hidden = [0.0] * (len(STATES) - 3)
@@ -133,10 +123,9 @@ class R50:
         """Returns their mean positions over the substep."""
         means = []
         for i, servo in enumerate(self._servos):
-            stick = sticks[i]  # The limits are seldom met, and a call costs more than a comparison.
-            move = SERVO_SHARE * (
-                (stick if -1 < stick < 1 else clamp(stick, 1.0)) - self.trim[i] - servo
-            )
+            # The limits are seldom met, and a call costs more than a comparison.
+            stick = sticks[i] if -1 < sticks[i] < 1 else clamp(sticks[i], 1.0)
+            move = SERVO_SHARE * (stick - self.trim[i] - servo)
             move = move if abs(move) < SERVO_TRAVEL else clamp(move, SERVO_TRAVEL)
             means.append(servo + move / 2)
             self._servos[i] = servo + move

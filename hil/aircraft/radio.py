@@ -19,9 +19,8 @@ def shaped(control: int, stick: float) -> float:
         return COLLECTIVE_EXPO * x**3 + (1 - COLLECTIVE_EXPO) * x
     trim_us, dead_zone_us, expo = CENTRED[control]
     edge_us = trim_us + clamp(pulse_us - trim_us, dead_zone_us)
-    x = clamp(
-        (pulse_us - edge_us) / (2000 - edge_us if pulse_us > trim_us else edge_us - 1000), 1.0
-    )
+    travel_us = 2000 - edge_us if pulse_us > trim_us else edge_us - 1000
+    x = clamp((pulse_us - edge_us) / travel_us, 1.0)
     return (1 - expo) * x / (1 - expo * abs(x))
 
 
@@ -39,9 +38,8 @@ class StockRadio:
         self._aircraft.state = state
 
     def step(self, sticks: Sticks, wind_ned_mps: Vector) -> None:
-        self._aircraft.step(
-            as_sticks([shaped(*stick) for stick in enumerate(sticks)]), wind_ned_mps
-        )
+        controls = [shaped(*stick) for stick in enumerate(sticks)]
+        self._aircraft.step(as_sticks(controls), wind_ned_mps)
 
 
 def _stick_for(control: int, wanted: float) -> float:

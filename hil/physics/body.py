@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from flightctl.maths import Vector, clamp, rotation_of, scale, subtract, to_body
 from flightctl.model.predict import Accelerations, accelerations_between, advance
 from flightctl.state import GRAVITY_MPS2, STEP_S, State, angles_of
-from hil.aircraft.base import Aircraft
+from hil.aircraft.base import ZERO, Aircraft
 from hil.physics.linkage import MOTOR, MOTOR_ON_US, Linkage
 
-STILL = (0.0, 0.0, 0.0)
 RUN_UP_S = 8.0  # ArduPilot waits 10 s by default.
 SKID_M, SETTLE_S = 1e-6, 0.1  # Within this it touches the ground, and so soon it is level.
 WRECK_MPS, WRECK_RADPS = 100.0, 30.0
@@ -20,10 +19,10 @@ class Body:
 
     def __init__(self, aircraft: Aircraft, linkage: Linkage, winds: Iterator[Vector]) -> None:
         self._aircraft, self._linkage, self._winds = aircraft, linkage, winds
-        self._start = self._end = State(STILL, (1.0, 0.0, 0.0, 0.0), STILL, STILL)
+        self._start = self._end = State(ZERO, (1.0, 0.0, 0.0, 0.0), ZERO, ZERO)
         self._rotation = rotation_of(self._start.attitude)
         self._held: Accelerations = (0.0, 0.0, -GRAVITY_MPS2, 0.0, 0.0, 0.0)
-        self._last_mps = STILL
+        self._last_mps = ZERO
         self._rotor = self._stepped_s = 0.0
         self.time_s = self.hardest_landing_mps = 0.0
 
@@ -47,7 +46,8 @@ class Body:
 
     def _accelerations(self, servos_us: Sequence[int]) -> Accelerations:
         aircraft, start, rotation = self._aircraft, self._start, self._rotation
-        self._rotor += clamp((servos_us[MOTOR] > MOTOR_ON_US) - self._rotor, STEP_S / RUN_UP_S)
+        wanted = 1.0 if servos_us[MOTOR] > MOTOR_ON_US else 0.0
+        self._rotor += clamp(wanted - self._rotor, STEP_S / RUN_UP_S)
         aircraft.state = start
         aircraft.step(self._linkage.sticks(servos_us), next(self._winds))
         full = accelerations_between(start, rotation, aircraft.state)
@@ -58,5 +58,5 @@ class Body:
         self.hardest_landing_mps = max(self.hardest_landing_mps, start.velocity_ned_mps[2])
         roll, pitch, _ = angles_of(start.attitude)
         settling = (-roll / SETTLE_S, -pitch / SETTLE_S, 0.0)
-        resting = start._replace(velocity_ned_mps=STILL, rates_body_radps=settling)
+        resting = start._replace(velocity_ned_mps=ZERO, rates_body_radps=settling)
         return accelerations_between(start, rotation, resting)

@@ -15,11 +15,18 @@ from hil.bench.scenario import suite
 from tests.helpers import flightctl
 
 OWN = """
+import numpy as np
+from beside_own import SENSE
 from hil.aircraft.r50 import R50
 
 class Heli(R50):
     def step(self, sticks, wind_ned_mps):
-        super().step((-sticks[0], *sticks[1:]), wind_ned_mps)
+        super().step((SENSE * sticks[0], *sticks[1:]), wind_ned_mps)
+        self.state = self.state._make(map(np.array, self.state))
+
+class Broken(R50):
+    def step(self, sticks, wind_ned_mps):
+        1 / wind_ned_mps[0]
 """
 
 
@@ -58,10 +65,13 @@ def test_a_users_files_get_the_fault_scenarios(hil_run, model_file, monkeypatch)
 
 def test_a_users_own_class_is_what_flies(hil_run):
     Path("own.py").write_text(OWN)
+    Path("beside_own.py").write_text("SENSE = -1")
     code, (outcome,) = hil_run("delay", "--aircraft=own.py:Heli")
     assert code == 1
     assert outcome["flights"][0]["handbacks"]
     assert "no aircraft (KeyError" in hil_run("delay", "--aircraft=own.py:Other")[1]
+    assert "ZeroDivisionError in line 13" in hil_run("delay", "--aircraft=own.py:Broken")[1]
+    assert "names no class" in hil_run("delay", "--aircraft=own.py")[1]
 
 
 def test_a_model_says_when_it_leaves_its_data(hil_run, model_file):
