@@ -73,7 +73,7 @@ def _summarise(
         "log_error": error.strerror if error else None,
         "mode": mode if card.flown_s else None,
         "flown_s": card.flown_s,
-        "rates_hz": {name: round(rate, 1) for name, rate in coach.logbook.rates_hz.items()},
+        "rates_hz": {name: round(hz, 1) for name, hz in coach.logbook.rates_hz(now_s).items()},
         "card": {item.name: round(item.progress, 3) for item in card.items},
         "missing": {item.name: item.instruction for item in card.missing},
         "advice": [advice._asdict() for advice in coach.advice],

@@ -6,7 +6,7 @@ Stick travel differs fourfold between aircraft, so a movement is judged by the a
 from typing import NamedTuple
 
 from flightctl.maths import rotation_of, sqrt, to_body
-from flightctl.state import CONTROLS, RATE_HZ, STEP_S, State, Sticks
+from flightctl.state import CONTROLS, RATE_HZ, SLOWEST_LOG_HZ, STEP_S, State, Sticks
 
 LEAST_STICK = 0.012  # RMS, or 6 µs. Less is an unsteady hand, and the motion has another cause.
 SIDE_EFFECT = 0.6  # One stick shakes every axis. Only this share of the strongest counts.
@@ -59,6 +59,11 @@ ITEMS = (
     *(item for item, _ in TRAVELS),
     Item("flying time", "Fly about gently, on all four sticks at once", 300.0),
 )
+
+
+def too_slow(rate_hz: float) -> bool:
+    """For a stream to be learned from."""
+    return rate_hz < 0.95 * SLOWEST_LOG_HZ
 
 
 class Card:

@@ -64,7 +64,6 @@ class Coach:
         requests = [request_parameter(self._system, name) for name in names]
         if now_s >= self._second_s:
             self._second_s = now_s + 1.0
-            self.logbook.measure_rates(now_s)
             requests += self._stream_requests(now_s)
             self._review_parameters()
             self._review_flight(now_s)
@@ -79,7 +78,7 @@ class Coach:
         if peer.heard_kind == mavlink.MAV_AUTOPILOT_PX4:
             return [notices.PX4]
         found = []
-        if slow := [(hz, name) for name, hz in logbook.rates_hz.items() if hz < WANTED_HZ]:
+        if slow := [(hz, name) for name, hz in logbook.rates_hz(now_s).items() if hz < WANTED_HZ]:
             found.append(notices.slow_stream(*min(slow)))
         elif now_s - peer.sticks_at_s > RADIO_LIFE_S:
             found.append(notices.NO_STICKS)
@@ -115,7 +114,7 @@ class Coach:
         fetching = not self.parameters.settled and now_s - self._heard_from_s < HEAD_START_S
         if fetching and self.logbook.hears_autopilot(now_s):
             return []
-        slow = min(self.logbook.rates_hz.values(), default=0) < WANTED_HZ
+        slow = min(self.logbook.rates_hz(now_s).values()) < WANTED_HZ
         return ardupilot.request_streams(self._system) if slow else []
 
     def _review_parameters(self) -> None:

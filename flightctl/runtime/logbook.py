@@ -1,18 +1,14 @@
 """What a flight's frames are worth for learning: their rates, and the card that they fill."""
 
-from collections import Counter
-
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import ardupilot
 from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.framer import Frame
-from flightctl.logs.card import Card
+from flightctl.logs.card import Card, too_slow
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
-from flightctl.state import LONGEST_BRIDGE_MS, SLOWEST_LOG_HZ, STEP_MS, as_sticks
-
-RATE_WINDOW_S = 2.0
+from flightctl.state import LONGEST_BRIDGE_MS, STEP_MS, as_sticks
 
 
 class Logbook:
@@ -21,9 +17,6 @@ class Logbook:
         self._cards: dict[int, Card] = {mode: Card() for mode in ardupilot.STICK_MODES}
         self._uncounted_ms = 0
         self._broken = False
-        self._frames: Counter[int] = Counter()
-        self._window_from_s = 0.0
-        self.rates_hz: dict[str, float] = {}  # By message, over the last whole window.
 
     @property
     def mode(self) -> int:
@@ -39,18 +32,15 @@ class Logbook:
 
     def take(self, frame: Frame, now_s: float) -> None:
         """One of the autopilot's frames. In a backlog every state counts, not only the newest."""
-        self._frames[frame.message_id] += 1
         self.peer.update([frame], now_s)
         if self.peer.states.fresh:
             self._count(now_s)
 
-    def measure_rates(self, now_s: float) -> None:
-        if (window_s := now_s - self._window_from_s) >= RATE_WINDOW_S:
-            self.rates_hz = {
-                mavlink.mavlink_map[stream].msgname: self._frames[stream] / window_s
-                for stream in ardupilot.STREAMS
-            }
-            self._frames, self._window_from_s = Counter(), now_s
+    def rates_hz(self, now_s: float) -> dict[str, float]:
+        return {
+            mavlink.mavlink_map[stream].msgname: self.peer.rate_hz(stream, now_s)
+            for stream in ardupilot.STREAMS
+        }
 
     def _count(self, now_s: float) -> None:
         peer = self.peer
@@ -75,5 +65,5 @@ class Logbook:
             and self.hears_autopilot(now_s)
             and not (states.resets or states.broke or states.rebooted)
             and longest_ms <= LONGEST_BRIDGE_MS
-            and min(self.rates_hz.values(), default=0) >= SLOWEST_LOG_HZ
+            and not too_slow(min(self.rates_hz(now_s).values()))
         )

@@ -5,12 +5,13 @@ import re
 
 import numpy as np
 
+from flightctl.logs.card import too_slow
 from flightctl.logs.formats.dataflash import DataFlash
 from flightctl.logs.formats.log import Table
 from flightctl.logs.series import Series
 from flightctl.logs.streams.common import Objection, Phase, Streams, phases_of, sticks_of
 from flightctl.logs.streams.passthrough import RECORD, NotExactError, recovered_pulses
-from flightctl.logs.streams.suitability import refusal, too_slow
+from flightctl.logs.streams.suitability import refusal
 from flightctl.logs.streams.vehicles import mode_names, other_by_firmware
 from flightctl.settings import Settings
 from flightctl.words import listed

@@ -8,6 +8,7 @@ import numpy as np
 
 from flightctl.errors import InputError
 from flightctl.link.ardupilot import STICK_MODES
+from flightctl.logs.card import too_slow
 from flightctl.logs.series import Series
 from flightctl.logs.streams.common import Objection, Phase, Streams
 from flightctl.state import SLOWEST_LOG_HZ
@@ -40,10 +41,6 @@ def refusal(path: Path, other_vehicle: str, objections: Sequence[Objection]) -> 
         causes.insert(0, f"it is the log of {other_vehicle}, not of a helicopter")
         remedies = ["Give the log of a helicopter flown by hand; `flightctl record` makes one"]
     return InputError(path, "; ".join(causes), ". ".join(remedies))
-
-
-def too_slow(rate_hz: float) -> bool:
-    return rate_hz < 0.95 * SLOWEST_LOG_HZ
 
 
 def _modes_flown(phases: list[Phase]) -> list[str]:
