@@ -11,7 +11,6 @@ from flightctl.logs.export.csv import flight_csv, flight_table, message_csv
 from flightctl.logs.overview import overview_of
 from flightctl.logs.read import read_log
 from flightctl.settings import read_settings
-from flightctl.words import listed
 
 
 def export(arguments: Namespace) -> bool:
@@ -36,7 +35,7 @@ def export(arguments: Namespace) -> bool:
         arguments,
         {"output": str(output), "rows": rows, "lacks": lacks, "damage": damage},
         *damage,
-        *([f"The log holds no {listed(lacks, 'or')}."] if lacks else []),
+        *overview.lacks_in_words,
         f"Wrote {rows:,} {unit} to {output}",
     )
     return True

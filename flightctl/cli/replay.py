@@ -24,6 +24,7 @@ from flightctl.model.file import read_model
 from flightctl.paths.maneuver import choose
 from flightctl.runtime.setup import Setup
 from flightctl.settings import read_settings
+from flightctl.words import counted
 
 
 def replay(arguments: Namespace) -> bool:
@@ -31,24 +32,15 @@ def replay(arguments: Namespace) -> bool:
     what_if = changes or arguments.output or (arguments.config and not arguments.port)
     start_s, end_s = arguments.start_s, arguments.end_s
     span_s = -math.inf if start_s is None else start_s, math.inf if end_s is None else end_s
-    for wrong, option, cause, remedy in (
-        (what_if and arguments.port, "--port", "a what-if is not played", "Give one or the other"),
-        (
-            arguments.model and not arguments.closed_loop,
-            "--model",
-            "no model flies",
-            "Add --closed-loop",
-        ),
-        (span_s[0] >= span_s[1], "--to", "it is not after --from", "Give a later time"),
-        (
-            min(map(abs, span_s)) < math.inf and not (what_if or arguments.port),
-            "--from and --to",
-            "an exact replay takes the whole log",
-            "Leave them out, or add --policy, --closed-loop or --port",
-        ),
-    ):
-        if wrong:
-            raise InputError(option, cause, remedy)
+    if what_if and arguments.port:
+        raise InputError("--port", "a what-if is not played", "Give one or the other")
+    if arguments.model and not arguments.closed_loop:
+        raise InputError("--model", "no model flies", "Add --closed-loop")
+    if span_s[0] >= span_s[1]:
+        raise InputError("--to", "it is not after --from", "Give a later time")
+    if (start_s, end_s) != (None, None) and not (what_if or arguments.port):
+        remedy = "Leave them out, or add --policy, --closed-loop or --port"
+        raise InputError("--from and --to", "an exact replay takes the whole log", remedy)
     if output := arguments.output:
         check_suffix(output, ".html", ".csv")
         check_output(output, arguments.log, arguments.policy, arguments.model, arguments.config)
@@ -62,7 +54,8 @@ def replay(arguments: Namespace) -> bool:
 
 def _exactly(arguments: Namespace, log: Log) -> bool:
     found = replay_log(log)
-    counts = f"{found.commands:,} commands" + f" and {found.events} events" * found.whole_core
+    counts = counted(found.commands, "command")
+    counts += f" and {counted(found.events, 'event')}" * found.whole_core
     counts += f" in {found.calls:,} calls of the flight core, up to {found.duration_s:.1f} s"
     if found.difference:
         why = ", as it may between versions" * (not found.whole_core)
@@ -97,7 +90,7 @@ def _what_if(arguments: Namespace, overview: Overview, span_s: Span) -> bool:
             from flightctl.report.html import what_if_page
 
             page = what_if_page(overview, what_if.overview, comparison.lines())
-            write_atomically(output, page.encode())
+            write_atomically(output, page.encode(errors="replace"))
         lines.append(f"Wrote {output}")
     emit(arguments, comparison.facts(), *lines)
     return comparison.identical is not False

@@ -10,17 +10,14 @@ from flightctl.model.file import read_model
 from flightctl.report.html import report_page
 from flightctl.report.review import Review, review_of
 from flightctl.settings import read_settings
-from flightctl.words import listed
 
 
 def report(arguments: Namespace) -> bool:
     paths = [*filter(None, (arguments.log, arguments.other))]
     check_output(arguments.output, *paths, arguments.model, arguments.config)
     check_suffix(arguments.output, ".html")
-    settings, model = (
-        read_settings(arguments.config),
-        arguments.model and read_model(arguments.model),
-    )
+    settings = read_settings(arguments.config)
+    model = arguments.model and read_model(arguments.model)
     reviews = [
         review_of(overview_of(read_log(path, settings), settings, as_flown=True), model)
         for path in paths
@@ -32,16 +29,22 @@ def report(arguments: Namespace) -> bool:
         "output": str(arguments.output),
         "verdict": str(first.verdict),
         "good": first.verdict.good,
-        "stages": stages_of(first),
+        "stages": _stages(first),
         "lacks": lacks,
         "damage": damage,
     }
-    lacking = [f"The log holds no {listed(lacks, 'or')}."] if lacks else []
-    emit(arguments, facts, *first.verdict.sentences, *damage, *lacking, f"Wrote {arguments.output}")
+    emit(
+        arguments,
+        facts,
+        *first.verdict.sentences,
+        *damage,
+        *first.overview.lacks_in_words,
+        f"Wrote {arguments.output}",
+    )
     return True
 
 
-def stages_of(review: Review) -> list[dict[str, object]]:
+def _stages(review: Review) -> list[dict[str, object]]:
     return [
         {name: value for name, value in stage._asdict().items() if name != "ideal_ned_m"}
         for engagement in review.engagements

@@ -26,7 +26,7 @@ def timed_frames(overview: Overview, span_s: Span) -> Iterator[tuple[float, byte
         ours = (log.index["system"][rows] == log.system) & (time_s >= span_s[0])
         rows = rows[ours & (time_s <= span_s[1])]
         return zip(log.time_s[rows], (frame.data for frame in log.frames(rows)), strict=True)
-    time_s, states = overview.required_grid()
+    time_s, states = overview.grid()
     autopilot = StandIn(overview.settings, "ACRO")
     return (
         (time_s[step], frame.data)

@@ -54,6 +54,12 @@ class Series(NamedTuple):
         values, order = np.vstack([self.values[ours], other.values[theirs]]), time_s.argsort()
         return Series(self.name, time_s[order], values[order])
 
+    def spans_s(self, longest_step_s: float) -> list[Span]:
+        """From the first to the last sample of each run without a longer step."""
+        holes = np.flatnonzero(np.diff(self.time_s) > longest_step_s)
+        firsts_s, lasts_s = self.time_s[np.append(0, holes + 1)], self.time_s[np.append(holes, -1)]
+        return list(zip(firsts_s.tolist(), lasts_s.tolist(), strict=True))
+
     def integral(self) -> "Series":
         areas = np.diff(self.time_s)[:, None] * (self.values[1:] + self.values[:-1]) / 2
         return self._replace(values=np.pad(areas.cumsum(axis=0), ((1, 0), (0, 0))))

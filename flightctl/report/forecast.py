@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from flightctl.arrays import Array
+from flightctl.logs.columns import STATE
 from flightctl.logs.overview import Overview
 from flightctl.logs.series import Series, Span
 from flightctl.maths import rotation_of
@@ -27,9 +28,9 @@ CALM = (0.0, 0.0, 0.0)
 
 def forecasts(overview: Overview, dynamics: Dynamics, spans_s: list[Span]) -> Series | None:
     """Velocities and body rates. The model's miss just before stands in for the wind."""
-    if not (grid := overview.grid()):
+    if not overview.groups.keys() >= STATE.keys():
         return None
-    time_s, rows = grid
+    time_s, rows = overview.grid()
     starts = np.arange(WARM_UP, len(time_s) - HORIZON, HORIZON)
     first_s, last_s = time_s[starts - HORIZON], time_s[starts + HORIZON]
     opened, closed = (np.searchsorted(np.ravel(spans_s), one) for one in (first_s, last_s))
@@ -37,7 +38,7 @@ def forecasts(overview: Overview, dynamics: Dynamics, spans_s: list[Span]) -> Se
     if not len(starts := starts[unbroken & (opened == closed) & (opened % 2 == 1)]):
         return None
     states, felt = _states(rows), _felt(dynamics, rows[:, 12:])
-    del grid, rows  # For two hours, they are large.
+    del rows  # For two hours, they are large.
     models, shares = dynamics.local_models, shares_of(dynamics.lags_s)
 
     def at(table: Array, step: int) -> Any:

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flightctl.arrays import Array
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US
+from flightctl.arrays import Array, Indices
 from flightctl.link.framer import V2
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.overview import Overview
 from flightctl.logs.series import Series, wrapped_rad
+from flightctl.logs.streams.common import sticks_of
 from flightctl.report.stages import saturated
 from flightctl.state import CONTROLS
 
@@ -42,14 +42,13 @@ def _model(overview: Overview, forecast: Series | None) -> Iterator[Panel]:
         ("Body rates, flown and forecast (°/s)", RATES, "body rates", (3, 4, 5), DEGREES),
         ("Velocity, flown and forecast (m/s)", NEU, "velocity", (0, 1, 2), UP),
     ):
-        both = overview.groups[group], forecast.columns(*columns)
-        flown, expected = (one._replace(values=one.values * scale) for one in both)
+        flown, expected = _of(overview, group, scale), forecast.columns(*columns).scaled(scale)
         yield Panel("Model", title, names, flown, ("forecast", expected))
 
 
 def _of(overview: Overview, group: str, scale: float | tuple[int, ...] = 1.0) -> Series | None:
     series = overview.groups.get(group)
-    return series and series._replace(values=series.values * scale)
+    return series and series.scaled(scale)
 
 
 def _errors(overview: Overview) -> Iterator[Panel]:
@@ -82,7 +81,7 @@ def _motion(overview: Overview) -> Iterator[Panel]:
 def _controls(overview: Overview) -> Iterator[Panel]:
     sticks, commands, beside = _of(overview, "sticks"), _of(overview, "commands"), None
     if commands:
-        asked = commands._replace(values=(commands.values - CENTRE_US) / UNIT_US)
+        asked = sticks_of(commands)
         sticks, beside = sticks or asked, ("commanded", asked)
     yield Panel("Controls", "Sticks in force (-1 to 1)", CONTROLS, sticks, beside)
     if commands:
@@ -101,6 +100,7 @@ def _health(overview: Overview) -> Iterator[Panel]:
         ("GPS", ("fix type", "satellites"), "GPS status"),
         ("Vibration (m/s²)", ("forward", "right", "down"), "vibration"),
         ("Battery (V)", ("voltage",), "battery"),
+        ("The autopilot's own supply (V)", ("voltage",), "board voltage"),
     ):
         yield Panel(HEALTH, title, names, _of(overview, group))
 
@@ -108,23 +108,27 @@ def _health(overview: Overview) -> Iterator[Panel]:
 def _link(overview: Overview) -> Iterator[Panel]:
     log = overview.log
     if attitude := overview.groups.get("attitude"):
-        steps_ms = 1000 * np.diff(attitude.time_s).round(5)[:, None]
-        steps = Series(attitude.name, attitude.time_s[1:], steps_ms)
-        yield Panel(LINK, "Time between states (ms)", ("interval",), steps)
+        yield Panel(LINK, "Time between states (ms)", ("interval",), _intervals_ms(attitude))
     if isinstance(log, Tlog) and len(rows := log.rows(*(one for one in log if "@" not in one))) > 1:
-        starts, octets = log.index["start"][rows], np.frombuffer(log.data, np.uint8)
-        skipped = np.diff(octets[starts + np.where(octets[starts] == V2, 4, 2)]) - np.uint8(1)
-        skipped[skipped > 128] = 0  # Repeated or out of order.
-        seconds = np.floor(log.time_s[rows[1:]])
-        firsts = np.flatnonzero(np.append(True, seconds[1:] > seconds[:-1]))
-        counts = np.diff(firsts, append=len(seconds)), np.add.reduceat(skipped, firsts, dtype=float)
-        rates = Series("frames", seconds[firsts], np.column_stack(counts)).cleaned()
-        rates = rates.within(*overview.span_s)
+        rates = _frames_each_second(log, rows).within(*overview.span_s)
         yield Panel(LINK, "The autopilot's messages each second", ("logged", "missing"), rates)
     calls = log.series("calls", "busy_s").cleaned()
     if calls.values.any():
-        busy = calls._replace(values=1000 * calls.values)
-        yield Panel(LINK, "From a state's arrival to the answer (ms)", ("busy",), busy)
-    if len(calls.time_s) > 1:
-        steps = Series("calls", calls.time_s[1:], 1000 * np.diff(calls.time_s).round(5)[:, None])
-        yield Panel(LINK, "Time between calls of the flight core (ms)", ("interval",), steps)
+        yield Panel(LINK, "From a state's arrival to the answer (ms)", ("busy",), calls.scaled(1e3))
+    title = "Time between calls of the flight core (ms)"
+    yield Panel(LINK, title, ("interval",), _intervals_ms(calls))
+
+
+def _intervals_ms(series: Series) -> Series:
+    return Series(series.name, series.time_s[1:], 1000 * np.diff(series.time_s).round(5)[:, None])
+
+
+def _frames_each_second(log: Tlog, rows: Indices) -> Series:
+    """Those that were logged, and those that their sequence numbers skip."""
+    starts, octets = log.index["start"][rows], np.frombuffer(log.data, np.uint8)
+    skipped = np.diff(octets[starts + np.where(octets[starts] == V2, 4, 2)]) - np.uint8(1)
+    skipped[skipped > 128] = 0  # Repeated or out of order.
+    seconds = np.floor(log.time_s[rows[1:]])
+    firsts = np.flatnonzero(np.append(True, seconds[1:] > seconds[:-1]))
+    counts = np.diff(firsts, append=len(seconds)), np.add.reduceat(skipped, firsts, dtype=float)
+    return Series("frames", seconds[firsts], np.column_stack(counts)).cleaned()

@@ -47,12 +47,7 @@ def review_of(overview: Overview, model: Model | None = None) -> Review:
 def _with_guidance(overview: Overview) -> Overview:
     """The first version did not log where the policy steered, so that is worked out again."""
     log = overview.log
-    if (
-        not isinstance(log, Recording)
-        or not log.header
-        or "guidance" in log
-        or "commands" not in log
-    ):
+    if not (isinstance(log, Recording) and log.header and "commands" in log) or "guidance" in log:
         return overview
     again = open_loop(overview, setup_for_rerun(log.header), (-np.inf, np.inf)).overview
     if "guidance" not in again.log:

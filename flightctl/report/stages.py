@@ -12,7 +12,7 @@ from flightctl.link.ardupilot import CENTRE_US, UNIT_US
 from flightctl.logs import columns
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview
-from flightctl.logs.series import rms, wrapped_rad
+from flightctl.logs.series import Span, rms, wrapped_rad
 from flightctl.logs.texts import Text
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
@@ -24,6 +24,7 @@ SETTLE_S = 10.0  # After an engagement, as the bench allows.
 SETTLING, HOVER = "settling", "hover"
 SHORTEST_S = 4.0  # A shorter hover is only the pause between two figures.
 IDEAL_POINTS = 600
+PASSING = {event.name for event in Event if not event.ends_flight}
 
 
 class Stage(NamedTuple):
@@ -42,6 +43,7 @@ class Engagement(NamedTuple):
     start_s: float
     end_s: float
     causes: list[Text] | None  # None if the log ends first.
+    warnings: list[Text]  # Those that did not end it.
     stages: list[Stage]
 
 
@@ -51,22 +53,26 @@ def engagements_of(overview: Overview) -> list[Engagement]:
     times_s = np.array([text.time_s for text in ours])
     for start_s, end_s in overview.engagements_s:
         within = ours[times_s.searchsorted(start_s) : times_s.searchsorted(end_s, "right")]
-        last = [text for text in within if text.time_s == end_s]
-        names, causes = [text.name for text in last], None
-        if Event.RELEASED.name in names:
-            causes = [text for text in last[: names.index(Event.RELEASED.name)] if text.warns]
-        stages = [*_stages(overview, guidance, within, end_s)] if guidance else []
-        found.append(Engagement(start_s, end_s, causes, stages))
+        names = [text.name if text.time_s == end_s else "" for text in within]
+        released = Event.RELEASED.name in names
+        before = within[: names.index(Event.RELEASED.name)] if released else within
+        warnings = [text for text in before if text.warns]
+        causes = [text for text in warnings if text.time_s == end_s and text.name not in PASSING]
+        warnings = [text for text in warnings if text not in causes]
+        stages = [*_stages(overview, guidance, within, (start_s, end_s))] if guidance else []
+        ended = released or end_s < overview.span_s[1]
+        found.append(Engagement(start_s, end_s, causes if ended else None, warnings, stages))
     return found
 
 
-def _stages(overview: Overview, guidance: Table, told: list[Text], end_s: float) -> Iterator[Stage]:
+def _stages(overview: Overview, guidance: Table, told: list[Text], span_s: Span) -> Iterator[Stage]:
+    engaged_s, end_s = span_s
     started, done = Event.FIGURE_STARTED.name, Event.FIGURE_DONE.name
     marks = [(text.time_s, text.name) for text in told if text.name in (started, done)]
-    settled_s = told[0].time_s + SETTLE_S
+    settled_s = engaged_s + SETTLE_S
     if settled_s + SHORTEST_S < (marks[0][0] if marks else end_s):
         marks.insert(0, (settled_s, HOVER))
-    marks = [(told[0].time_s, SETTLING), *marks, (end_s + 1e-6, "")]
+    marks = [(engaged_s, SETTLING), *marks, (end_s + 1e-6, "")]
     for (start_s, kind), (stop_s, after) in pairwise(marks):
         rows = slice(*guidance["time_s"].searchsorted([start_s, stop_s]))
         part = {name: column[rows] for name, column in guidance.items()}
@@ -98,9 +104,11 @@ def saturated(pulses_us: Array) -> Mask:
 
 
 def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
-    name = MENU[number] if 0 <= number < len(MENU) else "given"
-    if not setup or name != "given":
-        return "path" if name == "given" else name, setup.figures.get(name) if setup else None
+    """By its place in the MENU."""
+    if 0 <= number < len(MENU) and (name := MENU[number]) != "given":
+        return name, setup.figures.get(name) if setup else None
+    if not setup:
+        return "path", None
     named = (one for one in FIGURES if setup.plan in (setup.figures.get(one), choose(one).plan))
     return next(named, "path"), setup.plan
 
@@ -108,9 +116,8 @@ def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
 def _laid_out(plan: Plan | None, part: Table) -> Array:
     """The whole figure, even if it was broken off."""
     if not plan:
-        return np.column_stack([part[f"path_{axis}"] for axis in columns.POSITION])[
-            :: len(part["time_s"]) // IDEAL_POINTS + 1
-        ]
+        flown = np.column_stack([part[f"path_{axis}"] for axis in columns.POSITION])
+        return flown[:: len(flown) // IDEAL_POINTS + 1]
     rows = maneuver_of(plan).rows
     forward, right, down = np.array(
         [row[POSITION] for row in rows[:: len(rows) // IDEAL_POINTS + 1]]

@@ -49,9 +49,8 @@ def timeline(review: Review) -> Iterator[dict[str, Any]]:
         kind = "mode" if phase.flying else "ground"
         yield {"lane": "mode", "kind": kind, "span": phase[:2], "text": escape(phase.mode)}
     for engagement in review.engagements[-MOST_ROWS:]:
-        for name, *span_s in [stage[:3] for stage in engagement.stages] or [
-            ("engaged", *engagement[:2])
-        ]:
+        stages = [stage[:3] for stage in engagement.stages] or [("engaged", *engagement[:2])]
+        for name, *span_s in stages:
             yield {"lane": "flightctl", "kind": "stage", "span": span_s, "text": escape(name)}
     for text in overview.texts[-MOST_ROWS:]:
         kind = "warning" if text.warns else "notice"
@@ -83,16 +82,13 @@ def measures(review: Review, part: str) -> Iterator[str]:
         logged = np.hstack(
             [groups[name].at(forecast.time_s) for name in ("velocity", "body rates")]
         )
-        units = [(1.0, "m/s")] * 3 + [(DEGREES, "°/s")] * 3
         rows = [
             [
                 label,
-                *(
-                    f"{v * scale:.2f} {unit}"
-                    for v, (scale, unit) in zip(values, units, strict=True)
-                ),
+                *(f"{v:.2f} m/s" for v in one[:3]),
+                *(f"{v * DEGREES:.2f} °/s" for v in one[3:]),
             ]
-            for label, values in (
+            for label, one in (
                 ("Forecast's error (RMS)", rms(forecast.values - logged)),
                 ("The flight's own spread", logged.std(axis=0)),
             )
@@ -103,9 +99,7 @@ def measures(review: Review, part: str) -> Iterator[str]:
 def contents(review: Review) -> Iterator[str]:
     overview, log = review.overview, review.overview.log
     text = f"A {log.format} log of {len(log.data) / 1e6:.1f} MB."
-    if overview.lacks:
-        text += f" It holds no {listed(overview.lacks, 'or')}."
-    facts = []
+    facts = overview.lacks_in_words
     if setup := overview.setup:
         origin, own = setup.policy.origin, setup.estimator == "own"
         logs = listed([one.name for one in origin.logs])

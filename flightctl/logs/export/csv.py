@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 
 from flightctl.arrays import Array, Indices
+from flightctl.logs.card import too_slow
 from flightctl.logs.columns import LABELS, STATE
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview
 from flightctl.logs.series import Series, wrapped_rad
 from flightctl.logs.sources import GROUPS
-from flightctl.logs.streams.suitability import too_slow
 
 SAME_S = 0.012  # Samples that are so near share a row.
 BATCH = 2**13
@@ -31,11 +31,13 @@ def flight_table(overview: Overview) -> Table:
                 alone = np.abs(time_s[_nearest(time_s, series.time_s)] - series.time_s) > SAME_S
             time_s = np.union1d(time_s, series.time_s[alone])
     table: Table = {"time_s": time_s}
-    for name, (columns, _) in GROUPS.items():
+    for name, columns in GROUPS.items():
         if name in groups:
             table |= zip(columns, _placed(groups[name], time_s, columns).T, strict=True)
         elif name in STATE:
             table |= dict.fromkeys(columns, np.full(len(time_s), np.nan))
+    if len((calls := overview.log.series("calls", "now_s").cleaned()).time_s):
+        table["report_time_s"] = calls.at(time_s)[:, 0]
     modes, flying = np.full(len(time_s), "", object), np.zeros(len(time_s), int)
     for phase in overview.phases:
         rows = slice(time_s.searchsorted(phase.start_s), time_s.searchsorted(phase.end_s, "right"))

@@ -14,8 +14,8 @@ from mcap.writer import Writer
 
 from flightctl.logs.formats.log import Table
 from flightctl.logs.formats.tlog import Tlog
-from flightctl.logs.overview import SITE, Overview
-from flightctl.logs.sources import GROUPS
+from flightctl.logs.overview import Overview
+from flightctl.logs.sources import GROUPS, SITE
 from flightctl.state import attitude_of
 
 Message = dict[str, Any]
@@ -65,7 +65,7 @@ def _topics(overview: Overview) -> Iterator[tuple[str, str, Timed]]:
             yield time_ns, {"timestamp": stamp, **make(row)}
 
     tables = {
-        name: {"time_s": one.time_s, **dict(zip(GROUPS[name].columns, one.values.T, strict=True))}
+        name: {"time_s": one.time_s, **dict(zip(GROUPS[name], one.values.T, strict=True))}
         for name, one in groups.items()
     }
     for prefix, named in ("flight", tables), ("log", log):
@@ -74,7 +74,7 @@ def _topics(overview: Overview) -> Iterator[tuple[str, str, Timed]]:
             yield f"/{prefix}/{word}", f"{prefix}.{word}", timed(table)
     if "position" in groups and (attitude := groups.get("attitude")):
         angles = attitude.held_at(groups["position"].time_s).T
-        poses = tables["position"] | dict(zip(GROUPS["attitude"].columns, angles, strict=True))
+        poses = tables["position"] | dict(zip(GROUPS["attitude"], angles, strict=True))
         yield "/tf", "foxglove.FrameTransform", stamped(poses, _transform)
     if SITE in groups:
         yield "/location", "foxglove.LocationFix", stamped(tables[SITE], _location)
@@ -99,7 +99,7 @@ def _transform(row: Message) -> Message:
 
 
 def _location(row: Message) -> Message:
-    place = {name.partition("_")[0]: row[name] for name in GROUPS[SITE].columns}
+    place = {name.partition("_")[0]: row[name] for name in GROUPS[SITE]}
     unknown = {"position_covariance": [0.0] * 9, "position_covariance_type": 0}
     return {"frame_id": "aircraft", **place, **unknown}
 

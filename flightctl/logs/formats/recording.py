@@ -74,8 +74,10 @@ class Recording(Tlog):
         counts = {name: len(self[name]["time_s"]) for name in ("calls", "commands", "events")}
         counts["guidance"] = len(self._trace_rows)
         self.counts |= {name: count for name, count in counts.items() if count}
-        steps = np.diff(self._calls["number"][~self._calls["rescue"]].astype(int))
-        if missing := (steps[steps > 1] - 1).sum():
+        ordinary = ~self._calls["rescue"]
+        skipped = np.diff(self._calls["number"][ordinary].astype(int)) - 1
+        self._after_missing_calls = self._call_rows[ordinary][1:][skipped > 0]
+        if missing := skipped[skipped > 0].sum():
             self.warnings.append(f"{missing:,} calls of the flight core are missing.")
 
     def __getitem__(self, name: str) -> Table:
@@ -89,6 +91,19 @@ class Recording(Tlog):
         if len(self._calls):
             shares = np.diff(self._call_rows[1:], prepend=0, append=len(self.index))
             self.time_s = np.repeat(self._calls["now_s"], shares)
+
+    def move_guidance(self, shift_ned_m: Array) -> None:
+        """To another origin."""
+        table = self["guidance"]
+        for axis, shift_m in zip(POSITION, shift_ned_m, strict=True):
+            table |= {name: one + shift_m for name, one in table.items() if name.endswith(axis)}
+        self.add_table("guidance", table)
+
+    def resumed_s(self) -> Array:
+        """When the log goes on after each loss of bytes or of calls."""
+        rows = self.index["start"].searchsorted([loss.offset for loss in self.losses])
+        rows = np.append(rows[rows < len(self.index)], self._after_missing_calls)
+        return self.time_s[rows]
 
     def _call_times_s(self) -> Array:
         """Those of the last frames that they received."""

@@ -79,9 +79,11 @@ class Comparison:
 def compared(flight: Overview, what_if: WhatIf, span_s: Span, closed: bool) -> Comparison:
     groups = what_if.overview.groups
     if "commands" not in groups or not len(groups["commands"].within(*span_s).time_s):
-        cause = (
-            "the policy is never engaged" + " within that time" * np.isfinite(span_s).any().item()
-        )
+        cause = "the policy is never engaged"
+        if np.isfinite(span_s).any():
+            cause += " within that time"
+        if flight.setup and flight.log.losses:
+            cause += " before the log's first damage"
         raise InputError(flight.log.path, cause, "Fly on from a moment with --closed-loop --from S")
     _, time_s, ours_us = groups["commands"].within(*span_s)
     table: Table = {"time_s": time_s, **dict(zip(PULSES, ours_us.T, strict=True))}
@@ -94,7 +96,7 @@ def compared(flight: Overview, what_if: WhatIf, span_s: Span, closed: bool) -> C
         theirs_us = np.rint(CENTRE_US + UNIT_US * flight.groups["sticks"].at(time_s))
     table |= {f"flown_{name}": one for name, one in zip(PULSES, theirs_us.T, strict=True)}
     for name in ("error", "position", "attitude") if closed else ():
-        table |= zip(GROUPS[name].columns, groups[name].held_at(time_s).T, strict=True)
+        table |= zip(GROUPS[name], groups[name].held_at(time_s).T, strict=True)
     if errors := flight.groups.get("error"):
         engaged = during(flight.engagements_s, time_s)
         table["flown_error_m"] = np.where(engaged, errors.at(time_s)[:, 0], np.nan)

@@ -15,7 +15,7 @@ from flightctl.logs.recording import Entry, Recorder
 from flightctl.logs.rerun import Rerun
 from flightctl.logs.series import Span, during
 from flightctl.logs.streams.suitability import BY_STICKS
-from flightctl.logs.whatif.standin import StandIn, for_stand_in
+from flightctl.logs.whatif.standin import OF_THE_LINK, StandIn, for_stand_in
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
@@ -28,15 +28,16 @@ class WhatIf(NamedTuple):
 
 def open_loop(overview: Overview, setup: Setup, span_s: Span) -> WhatIf:
     """Engaged as flightctl was or, in another's log, wherever the sticks flew within the span."""
-    if isinstance(overview.log, Recording) and overview.log.header:
+    unfounded = [Event.MODEL_MISMATCH]  # It looks for answers to its own commands.
+    if isinstance(overview.log, Recording) and overview.setup:
         rerun = Rerun(setup)
         calls: Iterator[Call] = map(rerun.follow, logged_calls(overview.log))
     else:
         rerun = Rerun(setup := for_stand_in(setup, shadow=True))
         calls = _shadowing(overview, setup, rerun, span_s)
+        unfounded += OF_THE_LINK
     flown = recorded(setup, calls)
-    rerun.objections.pop(Event.MODEL_MISMATCH, None)  # It looks for answers to its own commands.
-    return WhatIf(flown, rerun.objections)
+    return WhatIf(flown, {e: at_s for e, at_s in rerun.objections.items() if e not in unfounded})
 
 
 def recorded(setup: Setup, calls: Iterable[Call]) -> Overview:
@@ -44,16 +45,16 @@ def recorded(setup: Setup, calls: Iterable[Call]) -> Overview:
     return overview_of(log_in(data, Path("what-if"), setup.settings), setup.settings, as_flown=True)
 
 
-def piloted_spans(overview: Overview) -> list[Span]:
-    """The flights in a mode where the sticks fly the aircraft; failing that, all there is."""
+def flown_spans(overview: Overview) -> list[Span]:
+    """flightctl's engagements, or else the flights by the sticks, or else all there is."""
     flying = [phase for phase in overview.phases if phase.flying]
     phases = [phase for phase in flying if phase.mode in BY_STICKS] or flying
-    return [(phase.start_s, phase.end_s) for phase in phases] or [overview.span_s]
+    return overview.engagements_s or [phase[:2] for phase in phases] or [overview.span_s]
 
 
 def _shadowing(overview: Overview, setup: Setup, rerun: Rerun, span_s: Span) -> Iterator[Call]:
-    time_s, rows = overview.required_grid()
-    chosen = piloted_spans(overview) if np.isinf(span_s[0]) else [span_s]
+    time_s, rows = overview.grid()
+    chosen = flown_spans(overview) if np.isinf(span_s[0]) else [span_s]
     engaged = during(chosen, time_s) & (time_s < span_s[1])
     if not engaged.any():
         cause = "it holds no state within that time"

@@ -9,10 +9,13 @@ from flightctl.link.ardupilot import Mode, pulse_us
 from flightctl.link.framer import Frame, Packer
 from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.runtime.setup import Setup
+from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from flightctl.state import wrap_rad
 
 HEARTBEAT_STEPS = 5
+# Raised on such frames, these say nothing of the flight: the link and the radio are made up.
+OF_THE_LINK = Event.STATE_SLOW, Event.STALLED, Event.RADIO_LOST
 ARMED = mavlink.MAV_MODE_FLAG_SAFETY_ARMED | mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
 
 
@@ -44,5 +47,8 @@ class StandIn:
 def for_stand_in(setup: Setup, shadow: bool) -> Setup:
     """The same policy and path, flown on such frames."""
     replace = msgspec.structs.replace
-    policy = replace(setup.policy, origin=replace(setup.policy.origin, autopilot="ardupilot"))
+    origin = replace(setup.policy.origin, autopilot="ardupilot")
+    if setup.estimator == "own":  # Its position does not trail.
+        origin = replace(origin, logs=[replace(one, position_lag_s=0.0) for one in origin.logs])
+    policy = replace(setup.policy, origin=origin)
     return Setup(policy, setup.settings, setup.plan, setup.figures, shadow)

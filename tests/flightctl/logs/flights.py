@@ -26,6 +26,7 @@ PLAN = Plan((Leg(to=(4, 0, 1), turn_deg=20),))
 SETUPS = {
     "usual": {},
     "shadow": {"shadow": True},
+    "own filter": {"estimator": "own"},
     "too fast": {"settings": Settings(limits=Limits(speed_mps=1.5))},
 }
 

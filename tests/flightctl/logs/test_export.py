@@ -110,3 +110,10 @@ def test_the_api_gives_arrays_models_and_policies(tmp_path):
 def test_importing_flightctl_loads_nothing_heavy():
     check = "import sys, flightctl; assert not {'numpy', 'pymavlink'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_our_logs_table_has_the_reports_time_too(tmp_path):
+    log = flightctl.open_log(saved(tmp_path))
+    commanded = np.isfinite(log.flight["lateral_us"])
+    flown_s = [call.now_s for call in flown()[1] if call.pulses_us]
+    assert log.flight["report_time_s"][commanded] == pytest.approx(flown_s)

@@ -145,6 +145,23 @@ def test_a_what_if_needs_no_flight_of_ours(tmp_path, capsys):
     assert facts["rms_difference_us"]["longitudinal"] > 10  # It would brake.
 
 
+def test_a_what_if_does_not_blame_the_link_that_it_makes_up(tmp_path, capsys):
+    (tmp_path / "a.tlog").write_bytes(test_tlog.WHOLE)
+    _, facts = run(capsys, "replay", tmp_path / "a.tlog", "--policy", POLICY, "--from", 0)
+    assert "state_slow" not in facts["hand_backs_s"]
+
+
+def test_a_what_if_on_a_damaged_log_keeps_to_its_engagement(tmp_path, capsys):
+    log, whole = tmp_path / "a.tlog", log_of(*flown())
+    engaged_s = next(call.now_s for call in flown()[1] if Event.ENGAGED in call.events)
+    log.write_bytes(bytes(512) + whole[512:])
+    _, facts = run(capsys, "replay", log, "--policy", POLICY)
+    assert facts["from_s"] == pytest.approx(engaged_s, abs=0.03)
+    at = whole.index(b"ENGAGED")
+    log.write_bytes(whole[: at - 900] + bytes(512) + whole[at - 388 :])
+    assert "before the log's first damage" in run(capsys, "replay", log, "--policy", POLICY)[1]
+
+
 def test_playing_keeps_the_pace_and_sends_no_command(tmp_path, capsys, monkeypatch):
     clock = [0.0]
 

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+import flightctl
 from flightctl.errors import InputError
 from flightctl.logs.export.csv import flight_csv, flight_table
 from flightctl.logs.overview import overview_of
@@ -15,6 +16,7 @@ from flightctl.logs.recording import stamped
 from flightctl.report.html import report_page
 from flightctl.report.review import review_of
 from flightctl.report.thinning import thinned
+from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from tests.flightctl.logs import test_read, test_tlog
 from tests.flightctl.logs.flights import flown, flown_on_px4, log_of, run
@@ -32,6 +34,8 @@ def reviewed(data):
         ("usual", 400, False, ["start of the path", "still engaged", "last position"]),
         ("usual", 100, None, ["never engaged"]),
         ("too fast", None, False, ["start of the path", "handed back at", "faster than the limit"]),
+        ("too fast", None, False, ["m up, at 1.", "under way, in LOITER", "last position"]),
+        ("shadow", None, True, ["The pilot flew", "shadowing ended"]),
     ],
 )
 def test_the_verdict_says_what_was_flown_and_why_it_ended(kind, calls, good, words):
@@ -52,8 +56,44 @@ def test_a_flight_on_px4_is_replayed_reported_and_flown_again(tmp_path, capsys):
     assert facts["error_m"] == pytest.approx(facts["flown_error_m"], abs=0.01)
 
 
-def test_a_shadow_flight_is_the_pilots():
-    assert str(reviewed(log_of(*flown("shadow"))).verdict).startswith("The pilot flew")
+def test_a_warning_is_told_and_not_taken_for_a_cause():
+    setup, calls = flown("too fast")
+    warned = [
+        call._replace(events=[Event.OVERRUN, *call.events])
+        if Event.TOO_FAST in call.events
+        else call
+        for call in calls
+    ]
+    verdict = str(reviewed(log_of(setup, warned)).verdict)
+    assert f"“{Event.OVERRUN.text}”" in verdict
+    assert f"s: {Event.TOO_FAST.text}." in verdict
+
+
+@pytest.mark.parametrize("event", [b"ENGAGED", b"RELEASED"])
+def test_an_engagement_is_known_though_damage_took_its_event(event):
+    whole = log_of(*flown("too fast"))
+    at = whole.index(event)
+    (expected,) = reviewed(whole).engagements
+    (found,) = reviewed(whole[: at - 200] + bytes(512) + whole[at + 312 :]).engagements
+    assert found[:2] == pytest.approx(expected[:2], abs=0.1)
+    assert found.causes is not None
+
+
+def test_a_flight_on_our_filter_is_shown_to_its_end_and_at_its_height():
+    setup, calls = flown("own filter")
+    groups = reviewed(log_of(setup, calls)).overview.groups
+    _, time_s, places_m = groups["position"]
+    assert (time_s[0] < 0.1, time_s[-1]) == (True, calls[-1].now_s)
+    assert np.abs(np.diff(places_m, axis=0)).max() < 0.3
+    assert groups["setpoint"].values[0, 2] == pytest.approx(places_m[0, 2], abs=0.5)
+
+
+def test_an_old_log_gives_its_voltages_and_its_velocity(data):
+    flight = flightctl.open_log(data / "formats/copter31_mechanical_fail.log").flight
+    known = {name: one[np.isfinite(one)] for name, one in flight.items() if one.dtype == float}
+    assert (known["battery_v"][0], known["board_v"][0]) == pytest.approx((16.91, 4.962))
+    for axis in "north", "east":
+        assert np.corrcoef(np.gradient(known[f"{axis}_m"]), known[f"v_{axis}_mps"])[0, 1] > 0.9
 
 
 def test_the_error_is_the_distance_from_the_ideal_path():
@@ -103,7 +143,7 @@ def test_the_last_position_survives_a_torn_end():
         ("formats/sub41.bin", "submarine", {"latitude and longitude"}),
         ("formats/plane38_ground.bin", "shows no flight", set()),
         ("formats/tradheli_brownout.log", "still under way", {"sticks"}),
-        ("formats/copter311_nan.log", "crash check", {"velocity"}),
+        ("formats/copter311_nan.log", "crash check", {"vibration"}),
         ("formats/copter31_mechanical_fail.log", "crash check", {"body rates"}),
         ("formats/bench_sample.ulg", "no barometer found", {"position"}),
         ("formats/vtol_small.ulg", "VTOL", {"vibration"}),
