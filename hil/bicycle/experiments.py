@@ -6,21 +6,22 @@ from math import atan2, degrees, hypot
 from typing import Any, NamedTuple
 
 import numpy as np
+from plotly.graph_objects import Figure
 from scipy.stats import binomtest
 
+from flightctl.page import PALETTE, section
 from hil.bicycle import kilometre
-from hil.bicycle.sarsa import Lesson, train
+from hil.bicycle.files import Agent
+from hil.bicycle.lessons import Lesson, train
+from hil.bicycle.report import Report
 from hil.bicycle.tasks import Course
-from hil.bicycle.trials import in_parallel, pushed
+from hil.bicycle.trials import PULSES_S, SHARES, longest_pulses_s, survivors
+from hil.search.workers import in_parallel
 
 # The published two, then the first one's bearing nearer and farther, then its distance abeam.
 GOALS_M = (20.0, 50.0), (40.0, 50.0), (10.0, 25.0), (40.0, 100.0), (50.0, 20.0)
-SHAPINGS = {
-    "C 0.05": (0.05, 0.0),
-    "C 0.1": (0.1, 0.0),
-    "C 0.2": (0.2, 0.0),
-    "C 0.1, cross": (0.1, 20.0),
-}
+PULSES_MS = 20, 40, 50
+SHAPINGS = {f"C {c}": (c, 0.0) for c in (0.05, 0.1, 0.2)} | {"C 0.1, cross": (0.1, 20.0)}
 
 
 class Estimate(NamedTuple):
@@ -64,13 +65,11 @@ def _arrivals(course: Course, seed: int) -> tuple[float]:
     return (len(train(Lesson(course, keep_going=True), seed).successes),)
 
 
-def _pulses(task: str, seed: int) -> tuple[float, ...]:
-    if task == "balance":
-        agent = train(Lesson(Course("balance")), seed).agent
-    else:
-        agent = kilometre.train(Course("kilometre"), seed)[0]
-    found = pushed(agent.weights(), agent.course.rules, seed)
-    return found.longest_s(0.9), found.longest_s(0.5), *map(found.share, (0.02, 0.04, 0.05))
+def _pulses(trained: Callable[[int], Agent], seed: int) -> tuple[float, ...]:
+    agent = trained(seed)
+    survived = survivors(agent.weights(), agent.course.rules, seed)
+    shares = np.interp(np.divide(PULSES_MS, 1000), PULSES_S, survived)
+    return *longest_pulses_s(survived).values(), *shares
 
 
 def _goal(x_m: float, y_m: float) -> str:
@@ -105,25 +104,37 @@ EXPERIMENTS = {
     ),
     "disturbance": Experiment(
         "The agent rejects steering disturbances of five times its own torque.",
+        dict.fromkeys(SHARES, median) | {f"survive_{ms}_ms": mean for ms in PULSES_MS},
         {
-            "longest_s_in_90_percent": median,
-            "longest_s_in_50_percent": median,
-            **{f"survive_{ms}_ms": mean for ms in (20, 40, 50)},
-        },
-        {
-            ("10 N·m pulse", "SARSA"): partial(_pulses, "balance"),
-            ("10 N·m pulse", "PEGASUS"): partial(_pulses, "kilometre"),
+            ("10 N·m pulse", "SARSA"): partial(_pulses, lambda seed: train(_BALANCE, seed).agent),
+            ("10 N·m pulse", "PEGASUS"): partial(_pulses, kilometre.train),
         },
     ),
 }
 Findings = dict[tuple[str, str], dict[str, Estimate]]
 
 
-def conduct(experiment: Experiment, seeds: range, show: Callable[[float], None]) -> Findings:
-    findings = {}
-    for done, (name, arm) in enumerate(experiment.arms.items(), 1):
-        columns = zip(*in_parallel(arm, seeds), strict=True)
+def conduct(experiment: Experiment, seeds: range, show: Callable[[float], None]) -> Report:
+    findings: Findings = {}
+    arms, lines = [], [f"Published: {experiment.claim}"]
+    for (case, arm), trial in experiment.arms.items():
+        columns = zip(*in_parallel(trial, seeds), strict=True)
         pairs = zip(experiment.measures.items(), columns, strict=True)
-        findings[name] = {measure: estimate(values) for (measure, estimate), values in pairs}
-        show(done)
-    return findings
+        findings[case, arm] = found = {name: estimate(values) for (name, estimate), values in pairs}
+        arms.append({"case": case, "arm": arm} | {k: one._asdict() for k, one in found.items()})
+        measured = (f"{measure.replace('_', ' ')} {one}" for measure, one in found.items())
+        lines.append(f"{case}, {arm}: {', '.join(measured)}")
+        show(len(arms))
+    lines.append(f"Each arm is {len(seeds)} runs, and each range a 95% interval.")
+    figures = [_intervals(measure, findings) for measure in experiment.measures]
+    return Report({"runs": len(seeds), "arms": arms}, lines, figures)
+
+
+def _intervals(measure: str, findings: Findings) -> str:
+    figure = Figure(layout={"colorway": PALETTE, "height": 380})
+    for arm in dict.fromkeys(arm for _, arm in findings):
+        cases = {case: found[measure] for (case, one), found in findings.items() if one == arm}
+        value, low, high = np.array(list(cases.values()), float).T
+        bars = {"array": high - value, "arrayminus": value - low}
+        figure.add_bar(x=list(cases), y=value, error_y=bars, name=arm)
+    return section(measure.replace("_", " ").capitalize(), "With 95% intervals.", figure)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from flightctl.arrays import Array
 from flightctl.files import Stored, read_stored
-from hil.bicycle.riders import COLUMNS, GAINS, NO_TILE, TABLE
+from hil.bicycle.riders import COLUMNS, GAINS, NO_TILE, STEP, TABLE, Track
 from hil.bicycle.tasks import ENDINGS, Course
 
 VERSION = 1
@@ -66,8 +66,8 @@ class Ride(Stored, frozen=True, kw_only=True):
             raise ValueError(f"it needs columns of one length, named {', '.join(COLUMNS)}")
 
     @property
-    def track(self) -> Array:
-        return np.transpose([self.columns[name] for name in COLUMNS])
+    def track(self) -> Track:
+        return np.column_stack([self.columns[name] for name in COLUMNS]).view(STEP)[:, 0]
 
 
 def read_agent(path: Path) -> Agent:

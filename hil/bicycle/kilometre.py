@@ -1,16 +1,22 @@
 """The ride to a goal 1 km away, as a task for the search."""
 
+import time
 from collections.abc import Callable
 from math import cos, pi, sin
+from pathlib import Path
 
 import numpy as np
 
 from flightctl.arrays import Array
+from flightctl.files import write_stored
 from hil.bicycle.files import Agent, Checkpoint
-from hil.bicycle.riders import GAINS, NO_PULSE, PUSH_NM, Pulse, ride, seeds
+from hil.bicycle.report import Report, curves, tyre_tracks
+from hil.bicycle.riders import GAINS, NO_PULSE, PUSH_NM, Pulse, ride, seeds, tracked
 from hil.bicycle.tasks import FALL_RAD, FELL, Course, Rules
-from hil.search.pegasus import search
+from hil.bicycle.trials import fresh_rides
+from hil.search.pegasus import Progress, search
 
+COURSE = Course("kilometre")
 # How far the search may plausibly move each gain. A shift on tilt or steer can weave.
 SPREADS = np.array([[10.0, 10.0, 10.0, 5.0, 10.0], [0.0, 5.0, 0.0, 0.0, 5.0]])
 GAIN_COST_M = 0.002  # Without it, the gains grow until the controls chatter.
@@ -36,7 +42,7 @@ class Kilometre:
             self._scenarios.append((ahead, seed, PUSHED_S, pulse))
 
     def returns(self, points: Array) -> Array:
-        gained_m = np.array([self._gained_m(weights_of(point)) for point in points])
+        gained_m = np.array([self._gained_m(_weights_of(point)) for point in points])
         returns: Array = gained_m - GAIN_COST_M * (points**2).sum(axis=1)
         return returns
 
@@ -49,22 +55,38 @@ class Kilometre:
         return total_m / len(self._scenarios)
 
 
-def weights_of(point: Array) -> Array:
+def _weights_of(point: Array) -> Array:
     weights: Array = SPREADS * point.reshape(GAINS)
     return weights
 
 
-def train(
-    course: Course, seed: int, evaluations: int = 1600, show: Callable[[float], None] | None = None
-) -> tuple[Agent, dict[int, float]]:
-    """With the best return after each number of evaluations."""
+def train(seed: int, evaluations: int = 1600, progress: Progress | None = None) -> Agent:
+    best = search(Kilometre(COURSE.rules, np.random.default_rng(seed)), evaluations, seed, progress)
+    final = Checkpoint.of(best.evaluations, _weights_of(best.point), 0)
+    return Agent(course=COURSE, seed=seed, checkpoints=[final])
+
+
+def searched(
+    seed: int, evaluations: int, rides: int, show: Callable[[float], None], output: Path | None
+) -> Report:
     curve: dict[int, float] = {}
 
     def progress(done: int, best: float) -> None:
         curve[done] = best
-        if show:
-            show(done)
+        show(done)
 
-    best = search(Kilometre(course.rules, np.random.default_rng(seed)), evaluations, seed, progress)
-    final = Checkpoint.of(best.evaluations, weights_of(best.point), 0)
-    return Agent(course=course, seed=seed, checkpoints=[final]), curve
+    began_s, began_cpu_s = time.monotonic(), time.process_time()
+    agent = train(seed, evaluations, progress)
+    took = {"train_s": time.monotonic() - began_s, "train_cpu_s": time.process_time() - began_cpu_s}
+    if output:
+        write_stored(output, agent)
+    weights, rules = agent.weights(), COURSE.rules
+    fresh = fresh_rides(weights, rules, seed, rides)
+    tracks = {f"ride {n + 1}": tracked(weights, rules, n)[1] for n in range(3)}
+    figures = (
+        curves("Learning curve", "Evaluations", "Metres gained", {"best": curve}),
+        tyre_tracks("On fresh noise.", rules, tracks),
+    )
+    lines = [*fresh.lines, f"Trained in {took['train_s']:.1f} s."]
+    passed = fresh.facts["arrived_within_1_km"] >= 0.99 * rides
+    return Report(fresh.facts | took, lines, figures, passed)

@@ -4,6 +4,7 @@ from math import pi
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flightctl.arrays import Array
 from flightctl.maths import clamp, tanh
@@ -27,6 +28,8 @@ TABLE = NO_TILE + 1, ACTIONS  # SARSA's values, by tile and action.
 GAINS = 2, 5  # PEGASUS's policy, by control and input.
 DISCOUNT = 0.99
 COLUMNS = *Bike._fields, "torque_nm", "shift_m"  # What the rider saw, and then did.
+STEP = np.dtype([(name, float) for name in COLUMNS])
+Track = NDArray[np.void]  # Of STEPs.
 
 
 def tiles(rules: Rules, now: Moment) -> tuple[int, int]:
@@ -101,21 +104,21 @@ class Outcome(NamedTuple):
 
 
 PUSH_NM = 5 * TORQUE_NM
-NO_PULSE, NO_TRACK = Pulse(), np.empty((0, len(COLUMNS)))
+NO_PULSE, NO_ROWS = Pulse(), np.empty((0, len(COLUMNS)))
 
 
 @kernel
 def _ride(
-    weights: Array, rules: Rules, seed: int, steps: int, pulse: Pulse, track: Array
+    weights: Array, rules: Rules, seed: int, steps: int, pulse: Pulse, rows: Array
 ) -> tuple[int, int, float, float]:
     np.random.seed(seed)
     now, done, total, discounted, discount = start(rules), 0, 0.0, 0.0, 1.0
     first = round(pulse.from_s / rules.step_s)
     while done < steps and now.ending == UPRIGHT:
         torque_nm, shift_m = act(weights, rules, now, np.random.random())
-        if done < len(track):
+        if done < len(rows):
             for column, value in enumerate(now.bike[:] + (torque_nm, shift_m)):
-                track[done, column] = value
+                rows[done, column] = value
         if done >= first:  # The pulse may end within a step.
             share = pulse.lasts_s / rules.step_s - (done - first)
             torque_nm += pulse.torque_nm * min(max(share, 0.0), 1.0)
@@ -131,19 +134,18 @@ def ride(
     seed: int,
     seconds: float = LONGEST_S,
     pulse: Pulse = NO_PULSE,
-    track: Array = NO_TRACK,
+    rows: Array = NO_ROWS,
 ) -> Outcome:
     """Greedy, and without learning. The seed fixes the noise."""
     steps = round(seconds / rules.step_s)
-    ending, done, total, discounted = _ride(weights, rules, seed, steps, pulse, track)
+    ending, done, total, discounted = _ride(weights, rules, seed, steps, pulse, rows)
     return Outcome(ending, done * rules.step_s, total, discounted)
 
 
-def tracked(weights: Array, rules: Rules, seed: int) -> tuple[Outcome, Array]:
-    """With a row of COLUMNS for each step."""
-    track = np.empty((round(LONGEST_S / rules.step_s), len(COLUMNS)))
-    outcome = ride(weights, rules, seed, track=track)
-    return outcome, track[: round(outcome.seconds / rules.step_s)].copy()
+def tracked(weights: Array, rules: Rules, seed: int) -> tuple[Outcome, Track]:
+    rows = np.empty((round(LONGEST_S / rules.step_s), len(COLUMNS)))
+    outcome = ride(weights, rules, seed, rows=rows)
+    return outcome, rows.view(STEP)[: round(outcome.seconds / rules.step_s), 0].copy()
 
 
 def seeds(random: np.random.Generator, count: int) -> list[int]:

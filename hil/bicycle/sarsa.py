@@ -1,12 +1,10 @@
-"""SARSA(λ) on tiles, in rehearsals of ten learning episodes and one greedy one."""
+"""SARSA(λ) on tiles."""
 
-import time
 from typing import NamedTuple
 
 import numpy as np
 
 from flightctl.arrays import Array, Indices
-from hil.bicycle.files import Agent, Checkpoint
 from hil.bicycle.riders import (
     ACTIONS,
     DISCOUNT,
@@ -14,17 +12,13 @@ from hil.bicycle.riders import (
     TABLE,
     controls,
     greedy,
-    ride,
-    seeds,
     tiles,
     worth,
 )
-from hil.bicycle.tasks import ARRIVED, BALANCE, LONGEST_S, UPRIGHT, Course, Rules, advance, start
+from hil.bicycle.tasks import LONGEST_S, UPRIGHT, Rules, advance, start
 from hil.compiler.jit import kernel
 
-FIRST_RATE, FADE, LEAST_TRACE, REHEARSAL = 0.5, 0.95 * DISCOUNT, 1e-5, 10
-ANNEALING = {"balance": 700.0, "goto": 1930.0, "shaped": 1930.0}
-EPISODES = {"balance": 5000, "goto": 8000, "shaped": 5500}
+FADE, LEAST_TRACE = 0.95 * DISCOUNT, 1e-5
 
 
 class Traces(NamedTuple):
@@ -107,45 +101,3 @@ def learn(
 def no_traces() -> Traces:
     size = TABLE[0]
     return Traces(np.zeros(size, np.intp), np.zeros(size), np.zeros(size), np.zeros(size, np.intp))
-
-
-class Lesson(NamedTuple):
-    course: Course
-    episodes: int | None = None
-    annealing: float | None = None  # The episodes in which the rate falls by e; 0 for constant.
-    epsilon: float = 0.1
-    keep_going: bool = False  # After the first success.
-
-
-class Run(NamedTuple):
-    agent: Agent  # Kept after 10, 20, 40... episodes, at the first success and at the end.
-    curve: dict[int, float]  # The greedy episode's return, by the learning episodes before it.
-    successes: list[int]  # Likewise.
-    steps: int
-    cpu_s: float  # Of those steps.
-
-
-def train(lesson: Lesson, seed: int) -> Run:
-    task, rules = lesson.course.task, lesson.course.rules
-    annealing = ANNEALING[task] if lesson.annealing is None else lesson.annealing
-    episodes = lesson.episodes or EPISODES[task]
-    rates = FIRST_RATE * np.exp(-np.arange(episodes) / (annealing or np.inf))
-    table, traces, random = np.zeros(TABLE), no_traces(), np.random.default_rng(seed)
-    checkpoints, curve, successes, cpu_s = [], {}, [], 0.0
-    steps = learn(table, traces, rules, rates[:0], lesson.epsilon, 0)  # Compiles, off the clock.
-    for number, first in enumerate(range(0, episodes, REHEARSAL), 1):
-        done, (learning, riding) = min(first + REHEARSAL, episodes), seeds(random, 2)
-        began_s = time.thread_time()
-        steps += learn(table, traces, rules, rates[first:done], lesson.epsilon, learning)
-        cpu_s += time.thread_time() - began_s
-        outcome = ride(table, rules, riding)
-        curve[done] = outcome.discounted
-        if outcome.ending == (UPRIGHT if rules.task == BALANCE else ARRIVED):
-            successes.append(done)
-        last = done == episodes or (successes and not lesson.keep_going)
-        if last or number.bit_count() == 1 or successes == [done]:
-            checkpoints.append(Checkpoint.of(done, table, riding))
-        if last:
-            break
-    agent = Agent(course=lesson.course, seed=seed, checkpoints=checkpoints)
-    return Run(agent, curve, successes, steps, cpu_s)

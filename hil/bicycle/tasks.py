@@ -5,7 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from hil.bicycle.randlov import SPEED_MPS, WHEELBASE_M, Bike
+from hil.bicycle.randlov import SPEED_MPS, Bike
 from hil.bicycle.randlov import step as randlov_step
 from hil.bicycle.whipple import step as whipple_step
 from hil.bicycle.whipple import wrapped
@@ -15,6 +15,7 @@ LONGEST_S, STRAY_M, FALL_RAD = 1000.0, 1000.0, radians(30)
 BALANCE, GOTO, SHAPED, KILOMETRE = range(4)
 UPRIGHT, FELL, STRAYED, ARRIVED = range(4)
 ENDINGS = "upright", "fell", "strayed", "arrived"
+AT_START = Bike()
 
 Metres = Annotated[float, Meta(ge=-2000, le=2000)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
@@ -56,9 +57,8 @@ class Course(Struct, frozen=True):
     @property
     def rules(self) -> Rules:
         rules = RULES[self.task]
-        x_m, y_m = self.goal_m or rules.goal_m
         return rules._replace(
-            goal_m=(x_m, y_m),
+            goal_m=self.goal_m or rules.goal_m,
             whipple_mps=self.whipple_mps,
             heading_weight=self.heading_weight,
             cross_weight=self.cross_weight,
@@ -84,7 +84,7 @@ def standing(rules: Rules, bike: Bike) -> Moment:
 
 
 def start(rules: Rules) -> Moment:
-    return standing(rules, Bike(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, WHEELBASE_M, 0.0, 0.0, 0.0))
+    return standing(rules, AT_START)
 
 
 def advance(rules: Rules, last: Moment, torque_nm: float, shift_m: float, chance: float) -> Moment:

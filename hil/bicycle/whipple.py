@@ -45,7 +45,7 @@ def step(bike: Bike, torque_nm: float, shift_m: float, step_s: float, speed_mps:
 
 
 def wrapped(angle_rad: float) -> float:
-    """Into [-π, π), from within one turn of it."""
+    """Into [-π, π), from within one turn of it. It is exact, and needs no division."""
     return angle_rad - 2 * pi * (int(angle_rad >= pi) - int(angle_rad < -pi))
 
 

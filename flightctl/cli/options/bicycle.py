@@ -65,8 +65,8 @@ def _sarsa(command: Parser, task: str) -> None:
     command.add_argument("--epsilon", type=between(float, 0, 1), default=0.1, help=meaning)
     if task == "shaped":
         weight = between(float, 0, 1000)
-        command.add_argument("--weight", type=weight, default=0.1, metavar="C", help="of heading")
-        command.add_argument("--cross", type=weight, default=0.0, help="of tilt times heading")
+        command.add_argument("--weight", type=weight, metavar="C", help="of heading")
+        command.add_argument("--cross", type=weight, help="of tilt times heading")
     else:
         command.add_argument("--keep-going", action="store_true", help="after the first success")
     _course(command, goal=task != "balance")

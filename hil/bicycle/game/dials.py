@@ -19,7 +19,7 @@ BANNERS = {
     "arrived": "Arrived in {:.1f} s!",
     "upright": "Still upright after {:.0f} s!",
 }
-KEYS = "Up, Down: pace      Space: pause      R: restart      Esc: quit"
+KEYS = "Left, Right: {}      Up, Down: pace      Space: pause      R: restart      Esc: quit"
 
 
 def rider(play: Play) -> str:
@@ -74,15 +74,12 @@ def paint(screen: Surface, play: Play) -> None:
         _write(screen, f"Goal {now.to_goal_m:.0f} m", 27, "white", center=(WIDTH // 2 + 22, 45))
     if play.phase in BANNERS:
         text = BANNERS[play.phase].format(play.seconds)
-        _panel(
-            screen, Rect((WIDTH // 2, 130), (0, 0)).inflate(_font(32).size(text)).inflate(44, 28)
-        )
+        box = Rect((WIDTH // 2, 130), (0, 0)).inflate(_font(32).size(text))
+        _panel(screen, box.inflate(44, 28))
         _write(screen, text, 32, "white", center=(WIDTH // 2, 131))
     yours = "push      B, N: checkpoint" if play.agent else "steer      A, D: lean"
     _panel(screen, Rect(140, HEIGHT - 44, WIDTH - 280, 32))
-    _write(
-        screen, f"Left, Right: {yours}      {KEYS}", 21, "white", center=(WIDTH // 2, HEIGHT - 27)
-    )
+    _write(screen, KEYS.format(yours), 21, "white", center=(WIDTH // 2, HEIGHT - 27))
 
 
 @cache

@@ -6,6 +6,8 @@ from math import cos, sin
 import numpy as np
 
 from flightctl.arrays import Array
+from flightctl.maths import rotation_of
+from flightctl.state import attitude_of
 from hil.bicycle.randlov import RADIUS_M, WHEELBASE_M, Bike
 
 TYRE, STEEL, FRAME, JERSEY, SLEEVE = "#23272e", "#dfe4ea", "#e4572e", "#1976c9", "#1562a8"
@@ -26,7 +28,7 @@ def rods(bike: Bike, shift_m: float, ridden_m: float) -> list[Rod]:
     def at(ahead_m: float, up_m: float, right_m: float = 0.0) -> Array:
         return np.array([right_m, ahead_m, up_m])
 
-    steered, spin = _turn(bike.steer_rad, 0, 1), -ridden_m / RADIUS_M
+    steered, spin = _turned(bike.steer_rad), -ridden_m / RADIUS_M
     back, front, head = at(0, RADIUS_M), at(WHEELBASE_M, RADIUS_M), at(0.95, 0.86)
     for hub, forwards in (back, AHEAD), (front, steered @ AHEAD):
         angles = spin + np.linspace(0, 2 * np.pi, 25)[:, None]
@@ -57,14 +59,10 @@ def rods(bike: Bike, shift_m: float, ridden_m: float) -> list[Rod]:
         chain(SKIN, 0.047, knee, pedal + at(0, 0.08))
         chain("white", 0.04, pedal + at(-0.04, 0.03), pedal + at(0.1, 0.02))
 
-    posed = _turn(bike.heading_rad, 0, 1) @ _turn(bike.tilt_rad, 0, 2)
+    posed = _turned(bike.heading_rad, bike.tilt_rad)
     origin = np.array([bike.back_x_m, bike.back_y_m, 0.0])
     return [(origin + posed @ a, origin + posed @ b, radius, ink) for a, b, radius, ink in parts]
 
 
-def _turn(angle_rad: float, first: int, second: int) -> Array:
-    """Turns the first axis towards the second."""
-    matrix = np.eye(3)
-    matrix[first, first] = matrix[second, second] = cos(angle_rad)
-    matrix[second, first], matrix[first, second] = sin(angle_rad), -sin(angle_rad)
-    return matrix
+def _turned(left_rad: float, tilt_rad: float = 0.0) -> Array:
+    return np.array(rotation_of(attitude_of(0.0, -tilt_rad, left_rad)))

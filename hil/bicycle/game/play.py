@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hil.bicycle.files import Agent, Ride
-from hil.bicycle.riders import COLUMNS, act
+from hil.bicycle.riders import COLUMNS, STEP, act
 from hil.bicycle.tasks import (
     ARRIVED,
     ENDINGS,
@@ -77,7 +77,8 @@ class Play:
         merit = (True, -self.seconds) if self.now.ending == ARRIVED else (False, self.seconds)
         if self.keep and merit > self._best:
             self._best = merit
-            columns = dict(zip(COLUMNS, np.transpose(self.track).tolist(), strict=True))
+            track = np.array(self.track, STEP)
+            columns = {name: track[name].tolist() for name in COLUMNS}
             self.keep(Ride(course=self.course, seed=self._seed, ending=self.phase, columns=columns))
 
     def _begin(self, checkpoint: int) -> None:

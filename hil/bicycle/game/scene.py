@@ -8,10 +8,11 @@ import pygame
 from pygame import Color, Surface, Vector2, draw
 
 from flightctl.arrays import Array
+from flightctl.state import wrap_rad
 from hil.bicycle.game.figure import FRAME, rods
 from hil.bicycle.game.play import Play
+from hil.bicycle.riders import STEP
 from hil.bicycle.tasks import BALANCE, FELL
-from hil.bicycle.whipple import wrapped
 
 WIDTH, HEIGHT = 1100, 680
 FINE = 2  # The scene is painted this much larger and then shrunk, which smooths its edges.
@@ -36,16 +37,17 @@ class Scene:
 
     def paint(self, play: Play, wall_s: float) -> None:
         bike = play.now.bike
-        lag_rad = wrapped(bike.heading_rad + QUARTER_RAD - self._yaw_rad)
+        lag_rad = wrap_rad(bike.heading_rad + QUARTER_RAD - self._yaw_rad)
         eased = 1 - exp(-3 * wall_s * max(play.pace, 1))
-        self._yaw_rad = yaw = wrapped(self._yaw_rad + eased * lag_rad)
+        self._yaw_rad = yaw = wrap_rad(self._yaw_rad + eased * lag_rad)
         self._axes = np.array([[cos(yaw), sin(yaw), 0], [0, 0, -1], [-sin(yaw), cos(yaw), 0]])
         middle = (bike.back_x_m + bike.front_x_m) / 2, (bike.back_y_m + bike.front_y_m) / 2
         self._eye = np.array([*middle, ABOVE_M]) - BEHIND_M * self._axes[2]
 
         self._land()
-        for x in 5, 7:  # The front tyre's columns, then the back one's.
-            self._trail(np.array([row[x : x + 2] for row in play.track[-TRACK_STEPS:]]))
+        recent = np.array(play.track[-TRACK_STEPS:], STEP)
+        for tyre in "front", "back":
+            self._trail(np.column_stack([recent[f"{tyre}_x_m"], recent[f"{tyre}_y_m"]]))
         if play.rules.task != BALANCE:
             self._goal(np.array(play.rules.goal_m), play.rules.radius_m)
         if play.now.ending == FELL:  # The model stops at its limit, and the picture falls on.
@@ -82,7 +84,7 @@ class Scene:
             draw.polygon(self._canvas, colour, [*ridge, (ACROSS, HORIZON), (0, HORIZON)])
 
     def _trail(self, points_m: Array) -> None:
-        seen = self._seen(points_m.reshape(-1, 2))
+        seen = self._seen(points_m)
         if (ahead := seen[:, 2] > NEAR_M).sum() > 1:
             draw.lines(self._canvas, SHADE, False, _pixels(seen[ahead]).tolist(), 3 * FINE)
 

@@ -18,7 +18,8 @@ def test_an_agent_rides_in_the_game_as_it_does_compiled(agent_file):
     agent = read_agent(agent_file)
     play = Play(agent.course, agent, seed=7, pace=2.0)
     play.tick(0.501, 0, 1)
-    assert np.array(play.track) == pytest.approx(tracked(agent.weights(), play.rules, 7)[1][:100])
+    compiled = tracked(agent.weights(), play.rules, 7)[1][:100].tolist()
+    assert np.array(play.track) == pytest.approx(np.array(compiled))
 
 
 def test_a_tour_moves_to_the_next_checkpoint_after_each_fall(agent_file):
