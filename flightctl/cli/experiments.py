@@ -1,13 +1,14 @@
-"""experiments."""
+"""experiments: those of the published method, on the simulated R-50."""
 
 from argparse import Namespace
 
 from flightctl.cli.terminal import emit, progress
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_kind, check_output, write_atomically
 
 
 def experiments(arguments: Namespace) -> bool:
     check_output(arguments.output)
+    check_kind(arguments.output, "page")
     from hil.experiments import figures, runs
     from hil.search.train import Options
 

@@ -25,6 +25,7 @@ def identify(arguments: Namespace) -> bool:
     output = arguments.output
     report = arguments.report or output.parent / f"{output.stem}.report.html"
     check_kind(output, "model")
+    check_kind(report, "report")
     identified = _identified(arguments, output, report)
     write_stored(output, identified.model)
     findings = _reported(identified, report)
@@ -48,6 +49,7 @@ def train(arguments: Namespace) -> bool:
 def learn(arguments: Namespace) -> bool:
     check_kind(arguments.output, "policy")
     check_kind(arguments.model, "model")
+    check_kind(arguments.report, "report")
     start = _start(arguments)
     identified = _identified(arguments, arguments.output, arguments.model, arguments.report)
     if arguments.model:

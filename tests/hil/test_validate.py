@@ -176,6 +176,21 @@ def test_a_short_log_fails_the_check_and_is_reported(tmp_path, capsys):
     assert not (tmp_path / "policy.json").exists()
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "identify a.tlog -o model.json --report kept.json",
+        "learn a.tlog -o new.json --start kept.json --report kept.json",
+        "experiments --evaluations 1 -o kept.json",
+    ],
+)
+def test_a_page_never_replaces_a_policy(command, policy_file, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("kept.json").write_bytes(policy_file.read_bytes())
+    assert main(command.split()) == 2
+    assert "would replace a policy" in capsys.readouterr().err
+
+
 def test_the_real_t_rex_is_learned_and_its_weak_channels_are_named(data):
     identified = identify([read_flight(data / "trex550" / "flight.csv", Settings())])
     assert [problem.subject for problem in identified.model.problems] == ["collective", "tail"]
