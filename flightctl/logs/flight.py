@@ -12,13 +12,8 @@ from flightctl.logs.streams.resample import resampled
 from flightctl.logs.streams.suitability import usable_phases
 from flightctl.state import RATE_HZ, STEP_S
 
-POSITION, ANGLES, VELOCITY, RATES, STICKS = (
-    np.s_[0:3],
-    np.s_[3:6],
-    np.s_[6:9],
-    np.s_[9:12],
-    np.s_[12:16],
-)
+POSITION, ANGLES, VELOCITY, RATES = (slice(first, first + 3) for first in range(0, 12, 3))
+STICKS = slice(12, 16)
 DOWN, COLLECTIVE = 2, 14
 
 SHORTEST_STRETCH_S = 2.0
@@ -32,6 +27,14 @@ class Stretch:
     start_s: float
     rows: Array  # Every 20 ms: the 12 numbers of the state, then the four sticks.
     measured: Mask  # False where a dropped sample or an outlier was bridged.
+
+    def split(self, keep: Mask) -> list["Stretch"]:
+        """The runs of these rows that are long enough."""
+        return [
+            Stretch(self.start_s + run.start * STEP_S, self.rows[run], self.measured[run])
+            for run in runs_of(keep)
+            if (run.stop - run.start) * STEP_S >= SHORTEST_STRETCH_S
+        ]
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def stretches_of(path: Path, streams: Streams) -> tuple[str, list[Stretch]]:
         if all(len(one.time_s) > FEWEST_SAMPLES for one in parts):
             start_s, rows, measured, unbroken = resampled(parts)
             whole = Stretch(start_s, rows, measured)
-            stretches += _split(whole, unbroken & ~_near_ground(whole, streams.phases))
+            stretches += whole.split(unbroken & ~_near_ground(whole, streams.phases))
     mode = phases[0].mode
     if not stretches:
         cause = (
@@ -78,14 +81,6 @@ def runs_of(mask: Mask) -> list[slice]:
     """The unbroken runs of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
-
-
-def _split(stretch: Stretch, keep: Mask) -> list[Stretch]:
-    return [
-        Stretch(stretch.start_s + run.start * STEP_S, stretch.rows[run], stretch.measured[run])
-        for run in runs_of(keep)
-        if (run.stop - run.start) * STEP_S >= SHORTEST_STRETCH_S
-    ]
 
 
 def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:

@@ -24,6 +24,7 @@ from flightctl.navigation.inertial import (
     ZERO,
     Calibration,
     Motion,
+    moved,
 )
 from flightctl.navigation.kalman import Kalman, sigmas
 from flightctl.navigation.readings import Fix, Sample
@@ -59,7 +60,7 @@ def aligned(
     motion = Motion(samples[0].time_s, ZERO, (1.0, 0.0, 0.0, 0.0), ZERO, ZERO, ZERO)
     force, field = ZERO, ZERO
     for sample in samples:
-        motion = motion.moved(sample, calibration)
+        motion = moved(motion, sample, calibration)
         force = add(force, subtract(motion.acceleration_ned_mps2, (0.0, 0.0, GRAVITY_MPS2)))
         field = add(
             field, to_world(rotation_of(motion.attitude), direction_of(sample.field_body) or ZERO)
@@ -87,4 +88,4 @@ def aligned(
         attitude=(w, x, y, z),
         velocity_ned_mps=(after[0], after[1], 0.0),
     )
-    return Kalman(motion.moved(samples[-1], calibration), calibration, doubt)
+    return Kalman(moved(motion, samples[-1], calibration), calibration, doubt)

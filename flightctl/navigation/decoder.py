@@ -33,9 +33,7 @@ class Decoder:
     def take(self, frame: Frame) -> Sample | Fix | None:
         if frame.message_id not in MESSAGES:
             return None
-        # pymavlink's message objects are slow to make. These fields are in wire order.
-        layout = mavlink.mavlink_map[frame.message_id].unpacker
-        fields = layout.unpack_from(frame.payload.ljust(layout.size, b"\0"))
+        fields = frame.fields()
         if frame.message_id == GPS:
             return self._fix(fields)
         if frame.message_id == PRESSURE:

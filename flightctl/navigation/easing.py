@@ -1,8 +1,10 @@
 """Corrections come five times a second. Spread over a few samples, they do not shake the sticks."""
 
 import math
+from typing import NamedTuple
 
-from flightctl.maths import add, scale, shorten, subtract, turn
+from flightctl.flatten import flatten
+from flightctl.maths import Vector, add, scale, shorten, subtract, turn
 from flightctl.navigation.inertial import ZERO, Motion, angle_between
 from flightctl.state import State
 
@@ -11,29 +13,38 @@ EASING_S, FASTEST_MPS = 0.05, 0.5
 JUMP_M, JUMP_RAD = 0.7, 0.3
 
 
-class Easing:
-    """Holds what is still to be let in."""
+class Held(NamedTuple):
+    """What is still to be let in."""
 
+    position_ned_m: Vector = ZERO
+    velocity_ned_mps: Vector = ZERO
+    angle_body_rad: Vector = ZERO
+
+
+class Easing:
     def __init__(self) -> None:
-        self._position_ned_m = self._velocity_ned_mps = self._angle_body_rad = ZERO
+        self._held = Held()
 
     def hold(self, before: Motion, after: Motion) -> None:
-        away = add(self._position_ned_m, subtract(before.position_ned_m, after.position_ned_m))
-        faster = subtract(before.velocity_ned_mps, after.velocity_ned_mps)
-        angle = add(self._angle_body_rad, angle_between(after.attitude, before.attitude))
-        self._position_ned_m = away if math.hypot(*away) < JUMP_M else ZERO
-        self._velocity_ned_mps = add(self._velocity_ned_mps, faster)
-        self._angle_body_rad = angle if math.hypot(*angle) < JUMP_RAD else ZERO
+        away, faster, angle = self._held
+        away = add(away, subtract(before.position_ned_m, after.position_ned_m))
+        angle = add(angle, angle_between(after.attitude, before.attitude))
+        self._held = Held(
+            away if math.hypot(*away) < JUMP_M else ZERO,
+            add(faster, subtract(before.velocity_ned_mps, after.velocity_ned_mps)),
+            angle if math.hypot(*angle) < JUMP_RAD else ZERO,
+        )
 
     def eased(self, state: State, step_s: float) -> State:
-        keep = math.exp(-step_s / EASING_S)
-        entering = shorten(scale(self._position_ned_m, 1 - keep), FASTEST_MPS * step_s)
-        self._position_ned_m = subtract(self._position_ned_m, entering)
-        self._velocity_ned_mps = scale(self._velocity_ned_mps, keep)
-        self._angle_body_rad = scale(self._angle_body_rad, keep)
-        return State(
-            add(state.position_ned_m, self._position_ned_m),
-            turn(state.attitude, self._angle_body_rad),
-            add(state.velocity_ned_mps, self._velocity_ned_mps),
-            state.rates_body_radps,
-        )
+        state, self._held = _eased(state, self._held, step_s, math.exp(-step_s / EASING_S))
+        return state
+
+
+@flatten
+def _eased(state: State, held: Held, step_s: float, keep: float) -> tuple[State, Held]:
+    away, faster, angle = held
+    away = subtract(away, shorten(scale(away, 1 - keep), FASTEST_MPS * step_s))
+    faster, angle = scale(faster, keep), scale(angle, keep)
+    position, attitude, velocity, rates = state
+    eased = State(add(position, away), turn(attitude, angle), add(velocity, faster), rates)
+    return eased, Held(away, faster, angle)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from flightctl.flatten import flatten
 from flightctl.maths import (
     Quaternion,
     Vector,
@@ -57,20 +58,6 @@ class Motion(NamedTuple):
     rates_body_radps: Vector
     acceleration_ned_mps2: Vector
 
-    def moved(self, sample: Sample, calibration: Calibration) -> "Motion":
-        """On to the sample's time, by the trapezoid rule."""
-        time_s, (n, e, d), attitude, (vn, ve, vd), (p, q, r), (an, ae, ad) = self
-        half_s = (sample.time_s - time_s) / 2
-        rates = subtract(sample.rates_body_radps, calibration.gyro_radps)
-        angle = (p + rates[0]) * half_s, (q + rates[1]) * half_s, (r + rates[2]) * half_s
-        attitude = turn(attitude, angle)
-        force = subtract(sample.force_body_mps2, calibration.accelerometer_mps2)
-        bn, be, bd = to_world(rotation_of(attitude), force)
-        bd += GRAVITY_MPS2
-        wn, we, wd = vn + (an + bn) * half_s, ve + (ae + be) * half_s, vd + (ad + bd) * half_s
-        position = n + (vn + wn) * half_s, e + (ve + we) * half_s, d + (vd + wd) * half_s
-        return Motion(sample.time_s, position, attitude, (wn, we, wd), rates, (bn, be, bd))
-
     def corrected(self, error: Sequence[float]) -> "Motion":
         angle_body_rad = to_body(rotation_of(self.attitude), _part(error, ATTITUDE))
         return Motion(
@@ -82,14 +69,31 @@ class Motion(NamedTuple):
             self.acceleration_ned_mps2,
         )
 
-    def state(self, ahead_s: float) -> State:
-        _, position, attitude, velocity, rates, acceleration = self
-        return State(
-            add(position, scale(velocity, ahead_s)),
-            turn(attitude, scale(rates, ahead_s)),
-            add(velocity, scale(acceleration, ahead_s)),
-            rates,
-        )
+
+@flatten
+def moved(motion: Motion, sample: Sample, calibration: Calibration) -> Motion:
+    """On to the sample's time, by the trapezoid rule."""
+    half_s = (sample.time_s - motion.time_s) / 2
+    rates = subtract(sample.rates_body_radps, calibration.gyro_radps)
+    attitude = turn(motion.attitude, scale(add(motion.rates_body_radps, rates), half_s))
+    force = subtract(sample.force_body_mps2, calibration.accelerometer_mps2)
+    north, east, down = to_world(rotation_of(attitude), force)
+    acceleration = north, east, down + GRAVITY_MPS2
+    gain = scale(add(motion.acceleration_ned_mps2, acceleration), half_s)
+    velocity = add(motion.velocity_ned_mps, gain)
+    position = add(motion.position_ned_m, scale(add(motion.velocity_ned_mps, velocity), half_s))
+    return Motion(sample.time_s, position, attitude, velocity, rates, acceleration)
+
+
+@flatten
+def state_ahead(motion: Motion, ahead_s: float) -> State:
+    _, position, attitude, velocity, rates, acceleration = motion
+    return State(
+        add(position, scale(velocity, ahead_s)),
+        turn(attitude, scale(rates, ahead_s)),
+        add(velocity, scale(acceleration, ahead_s)),
+        rates,
+    )
 
 
 def angle_between(start: Quaternion, end: Quaternion) -> Vector:

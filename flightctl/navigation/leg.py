@@ -15,7 +15,7 @@ from flightctl.navigation.aiding import Aiding
 from flightctl.navigation.earth import direction_of
 from flightctl.navigation.easing import Easing
 from flightctl.navigation.estimate import Health
-from flightctl.navigation.inertial import HEADING, TILT, Motion, between
+from flightctl.navigation.inertial import HEADING, TILT, Motion, between, moved
 from flightctl.navigation.kalman import Kalman, Measurement
 from flightctl.navigation.readings import HIGHEST_M, Fix, Sample
 
@@ -41,11 +41,14 @@ Watcher = Callable[[Stride], None]
 
 
 class Leg:
-    def __init__(self, kalman: Kalman, aiding: Aiding, sample: Sample, watch: Watcher) -> None:
+    def __init__(
+        self, kalman: Kalman, aiding: Aiding, sample: Sample, watch: Watcher | None
+    ) -> None:
         self.kalman, self._aiding, self._watch = kalman, aiding, watch
         self._started_s = sample.time_s
         self._passed = sample  # The last that the filter has passed.
         self._samples: deque[Sample] = deque()
+        self._motions: deque[Motion] = deque()  # At each of those.
         self.present = kalman.motion
         self.easing = Easing()
         self.health = Health.ALIGNING
@@ -54,7 +57,8 @@ class Leg:
 
     def add(self, sample: Sample) -> None:
         self._samples.append(sample)
-        self.present = self.present.moved(sample, self.kalman.calibration)
+        self.present = moved(self.present, sample, self.kalman.calibration)
+        self._motions.append(self.present)
         next(self._work, None)
         if sample.time_s - self.kalman.motion.time_s > KEPT_S + STRIDE_S:
             self.begin(sample.time_s - KEPT_S)
@@ -68,7 +72,7 @@ class Leg:
 
     def _stride(self, time_s: float, fix: Fix | None) -> Iterator[None]:
         kalman = self.kalman
-        start_s, start_covariance = kalman.motion.time_s, kalman.covariance
+        start_s, before = kalman.motion.time_s, kalman.covariance
         motions, measurements = self._advance(time_s)
         yield  # The rest waits for the next sample, so that neither takes long.
         if fix:
@@ -77,10 +81,12 @@ class Leg:
             measurements += self._aiding.adrift()
         predicted = kalman.covariance
         error = kalman.correct(measurements)
-        self._watch(Stride(start_s, motions, kalman.transition, start_covariance, predicted, error))
+        if self._watch:
+            self._watch(Stride(start_s, motions, kalman.transition, before, predicted, error))
         present = kalman.motion
+        self._motions.clear()
         for sample in self._samples:
-            present = present.moved(sample, kalman.calibration)
+            self._motions.append(present := moved(present, sample, kalman.calibration))
         self.easing.hold(self.present, present)
         self.present, self.health = present, self._health()
 
@@ -90,13 +96,12 @@ class Leg:
         motion, motions, compass, barometer = kalman.motion, [], None, None
         while samples[0].time_s < time_s:
             self._passed = sample = samples.popleft()
-            motion = motion.moved(sample, kalman.calibration)
-            motions.append(motion)
+            motions.append(motion := self._motions.popleft())
             if sample.field_body:
                 compass = motion, sample.field_body
             if sample.height_m is not None and abs(sample.height_m) < HIGHEST_M:
                 barometer = motion, sample.height_m
-        motions.append(motion.moved(between(self._passed, samples[0], time_s), kalman.calibration))
+        motions.append(moved(motion, between(self._passed, samples[0], time_s), kalman.calibration))
         kalman.predict(motions)
         measurements = self._aiding.height(*barometer) if barometer else []
         if compass and (direction := direction_of(compass[1])):
@@ -107,7 +112,7 @@ class Leg:
         after = now = motions[-1]
         before = next((m for m in reversed(motions) if m.time_s < now.time_s - SHAKING_S), now)
         for sample in self._samples:
-            after = after.moved(sample, self.kalman.calibration)
+            after = moved(after, sample, self.kalman.calibration)
             if after.time_s > now.time_s + SHAKING_S:
                 break
         change = subtract(after.velocity_ned_mps, before.velocity_ned_mps)

@@ -9,12 +9,12 @@ import numpy as np
 
 from flightctl.arrays import Mask
 from flightctl.errors import InputError
-from flightctl.logs.flight import SHORTEST_STRETCH_S, Flight, Stretch, runs_of
+from flightctl.logs.flight import ANGLES, STICKS, Flight
 from flightctl.logs.formats.tlog import REBOOT_GAP_S
 from flightctl.logs.series import Series
 from flightctl.navigation.channel import Tally
 from flightctl.navigation.estimate import Health
-from flightctl.navigation.inertial import Calibration
+from flightctl.navigation.inertial import Calibration, state_ahead
 from flightctl.navigation.readings import Sample
 from flightctl.navigation.smoother import Smoother
 from flightctl.navigation.sources import Readings, read_readings
@@ -43,9 +43,7 @@ class Estimated:
 
 def estimate_log(path: Path, settings: Settings, smooth: bool = False) -> Estimated:
     smoother, seen = Smoother(), Counter[str]()
-    tracker = (
-        Tracker(settings.navigation, smoother.watch) if smooth else Tracker(settings.navigation)
-    )
+    tracker = Tracker(settings.navigation, smoother.watch if smooth else None)
     flat, healths, leg = array("d"), [], None
     for reading in _onward(read_readings(path, settings), seen):
         if estimate := tracker.take(reading):
@@ -60,7 +58,7 @@ def estimate_log(path: Path, settings: Settings, smooth: bool = False) -> Estima
         places = {time_s: i for i, time_s in enumerate(rows[:, 0].tolist())}
         for motion in smoother.backwards():
             if (place := places.pop(motion.time_s, None)) is not None:
-                rows[place, 1:] = row_of(motion.state(settings.navigation.imu_delay_s))
+                rows[place, 1:] = row_of(state_ahead(motion, settings.navigation.imu_delay_s))
     return Estimated(
         Series("the filter", rows[:, 0], rows[:, 1:]),
         healths,
@@ -77,22 +75,16 @@ def smoothed(path: Path, flight: Flight, settings: Settings) -> Flight:
     estimated, remedy = estimate_log(path, settings, smooth=True), "Leave out --smooth"
     if estimated.reboots:
         raise InputError(path, "the autopilot restarts within this log", remedy)
-    name, time_s, values = estimated.states
-    states = Series(
-        name, time_s, np.hstack([values[:, :3], np.unwrap(values[:, 3:6], axis=0), values[:, 6:]])
-    )
+    states, time_s = estimated.states, estimated.states.time_s
+    states.values[:, ANGLES] = np.unwrap(states.values[:, ANGLES], axis=0)
     # Each span between two samples, and the endless ones before the first and after the last.
     spans_s = np.diff(time_s, prepend=-np.inf, append=np.inf)
     usable = (spans_s <= LONGEST_BRIDGE_MS / 1000) & np.append(estimated.healthy, False)
     stretches = []
     for stretch in flight.stretches:
         grid_s = stretch.start_s + np.arange(len(stretch.rows)) * STEP_S
-        rows = np.hstack([states.at(grid_s), stretch.rows[:, 12:]])
-        stretches += [
-            Stretch(grid_s[run.start], rows[run], stretch.measured[run])
-            for run in runs_of(usable[time_s.searchsorted(grid_s)])
-            if (run.stop - run.start) * STEP_S >= SHORTEST_STRETCH_S
-        ]
+        rows = np.hstack([states.at(grid_s), stretch.rows[:, STICKS]])
+        stretches += replace(stretch, rows=rows).split(usable[time_s.searchsorted(grid_s)])
     if not stretches:
         rate_hz = 1 / np.median(spans_s)
         cause = (

@@ -8,6 +8,7 @@ from flightctl.navigation.alignment import aligned
 from flightctl.navigation.channel import Tally
 from flightctl.navigation.earth import field_ned
 from flightctl.navigation.estimate import Estimate, Health
+from flightctl.navigation.inertial import state_ahead
 from flightctl.navigation.leg import SHORTEST_STEP_S, Leg, Watcher
 from flightctl.navigation.readings import Fix, Sample
 from flightctl.navigation.settings import Navigation
@@ -17,7 +18,7 @@ SHORTEST_ALIGNMENT_S, LONGEST_ALIGNMENT_S = 0.5, 5.0  # Between its two fixes.
 
 
 class Tracker:
-    def __init__(self, settings: Navigation, watch: Watcher = lambda _: None) -> None:
+    def __init__(self, settings: Navigation, watch: Watcher | None = None) -> None:
         self._settings, self._watch = settings, watch
         self._samples: deque[Sample] = deque(maxlen=round(LONGEST_ALIGNMENT_S / SHORTEST_STEP_S))
         self._fixes: deque[Fix] = deque(maxlen=32)  # Until the samples reach their moment.
@@ -46,7 +47,7 @@ class Tracker:
         self._use_fixes(reading.time_s)
         if not (leg := self.leg):
             return None
-        state = leg.easing.eased(leg.present.state(self._settings.imu_delay_s), step_s)
+        state = leg.easing.eased(state_ahead(leg.present, self._settings.imu_delay_s), step_s)
         return Estimate(round(reading.time_s * 1000) % 2**32, state, leg.health)
 
     def _moment_s(self, fix: Fix) -> float:

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from flightctl.control.controller import Controller, Law
 from flightctl.link.framer import scan
 from flightctl.navigation.estimate import Health
+from flightctl.navigation.inertial import state_ahead
 from flightctl.navigation.navigator import Navigator
 from flightctl.navigation.settings import Navigation
 from flightctl.paths.geodesy import Site, offset_ned_m
@@ -108,7 +109,7 @@ def _normalised(past, truths):
     steps = np.array([motion.time_s for motion in motions]) * RATE_HZ - LEAD_IN - 1000 - 0.5
     truths = np.hstack([truths[:, :3], np.unwrap(truths[:, 3:6], axis=0), truths[:, 6:]])
     then = np.column_stack([np.interp(steps, range(len(truths)), one) for one in truths.T])
-    errors = errors_of([row_of(motion.state(0.0)) for motion in motions], then)
+    errors = errors_of([row_of(state_ahead(motion, 0.0)) for motion in motions], then)
     return errors / np.sqrt(np.diagonal(covariances, axis1=1, axis2=2))
 
 
