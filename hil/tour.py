@@ -28,8 +28,10 @@ def tour_log(world: World, policy: Policy) -> bytes:
     def entries() -> Iterator[Entry]:
         waiting, due_s = [*setup.figures], None
         for number, call in enumerate(lockstep(trial, Endpoint(setup))):
-            if Event.ENGAGED in call.events or Event.FIGURE_DONE in call.events:
-                due_s = call.now_s + (SETTLE_S + HOVER_S) * (Event.ENGAGED in call.events)
+            if Event.ENGAGED in call.events:
+                due_s = call.now_s + (SETTLE_S + HOVER_S)
+            elif Event.FIGURE_DONE in call.events:
+                due_s = call.now_s
             if waiting and due_s is not None and call.now_s >= due_s:
                 trial.choose(waiting.pop(0))
                 due_s = None

@@ -8,7 +8,7 @@ from flightctl.control.policy import read_policy
 from flightctl.logs.recording import read_recording
 from flightctl.logs.replay import replay
 from flightctl.model.file import read_model
-from hil.bench.runner import run_scenario
+from hil.bench import runner
 from hil.bench.scenario import Check, Scenario
 from tests.flightctl.logs.flights import run
 
@@ -34,4 +34,5 @@ def test_the_first_releases_model_and_policy_still_open_and_fly():
     header, _ = read_recording((folder / "flight.tlog").read_bytes())
     assert (header.setup.policy, model.dynamics) == (policy, policy.dynamics)
     scenario = Scenario(maneuvers=("triangle",), seeds=1, check=(Check(max_error_m=0.08),))
-    assert [one.failures for one in run_scenario("released", scenario, None, policy)] == [[]]
+    (outcome,) = runner.run(runner.Bench(policy=policy).cases("released", scenario))
+    assert not outcome.failures

@@ -4,33 +4,35 @@ import contextlib
 import math
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping
-from typing import TYPE_CHECKING
 
-from flightctl.cli.terminal import emit, metres, note, stop_signals
+from flightctl.cli.keys import STDIN, in_foreground, key_by_key
+from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
 from flightctl.files import check_output, write_atomically
 from flightctl.link.ports import open_port
+from flightctl.logs.read import read_flight
 from flightctl.model.file import read_model
 from flightctl.paths.maneuver import choose
 from flightctl.settings import read_settings
+from hil.aircraft.hangar import Hangar, hangar_of
+from hil.aircraft.noise import Weather
+from hil.bench import keyboard
+from hil.bench.clocks import pseudo_terminal, real_time
+from hil.bench.debrief import debrief
+from hil.bench.library import read_scenario
+from hil.bench.piloted import piloted_log
+from hil.bench.report import timing_lines
+from hil.bench.scenario import Scenario
+from hil.bench.script import Script
+from hil.bench.station import Station
+from hil.bench.trial import Trial
+from hil.bench.world import World
 
-if TYPE_CHECKING:
-    from hil.aircraft.hangar import Hangar
-    from hil.aircraft.noise import Weather
-    from hil.bench.scenario import Scenario
-    from hil.bench.trial import Trial
-
-STDIN = 0
+Calibration = Mapping[str, float] | None
 
 
 def serve(arguments: Namespace) -> bool:
-    from hil.bench.clocks import pseudo_terminal, real_time
-    from hil.bench.report import timing_lines
-    from hil.bench.script import Script
-    from hil.bench.trial import Trial
-    from hil.bench.world import World
-
     plan, _ = choose(arguments.maneuver, arguments.size, arguments.speed)  # `fly` tells the rest.
     scenario, hangar, weather, calibration = _world(arguments)
     if calibration is None and arguments.policy:
@@ -47,35 +49,31 @@ def serve(arguments: Namespace) -> bool:
         attendants = list(_attendants(arguments, trial, stack))
         emit(arguments, {"port": name}, name)
         timing = real_time(trial, port, should_stop, attendants).facts()
-    result = trial.result(arguments.size)
-    done = result.held and result.score is not None and result.score.completed
-    outcome = "flew it" if done else "did not fly it throughout"
-    facts = {"held": result.held, "completed": done, "error_m": result.error_m, **timing}
-    for line in timing_lines(timing):
-        note(line)
-    emit(arguments, facts, f"The runtime {outcome}. Error: {metres(result.error_m)}")
-    return done or arguments.keys or not (arguments.seconds or plan.leg)
+    lines, passed, score = debrief(trial, arguments.maneuver, plan, arguments.size)
+    facts = {
+        "held": trial.held,
+        "completed": trial.held and score is not None and score.completed,
+        "error_m": score.error_m if score else None,
+    }
+    note("\n".join(timing_lines(timing)))
+    emit(arguments, facts | timing, *lines)
+    return passed or math.isinf(trial.high_s)  # A flight without an end is no test.
 
 
 def _attendants(
-    arguments: Namespace, trial: "Trial", stack: contextlib.ExitStack
+    arguments: Namespace, trial: Trial, stack: contextlib.ExitStack
 ) -> Iterator[Callable[[], None]]:
-    from hil.bench import keyboard
-    from hil.bench.station import Station
-
     if arguments.gcs:
         yield Station(trial, stack.enter_context(open_port(arguments.gcs))).attend
     if arguments.keys:
-        if not keyboard.in_foreground(STDIN):
+        if not in_foreground(STDIN):
             raise InputError("--keys", "there is no keyboard", "Run it in a terminal's foreground")
-        stack.enter_context(keyboard.key_by_key(STDIN))
+        stack.enter_context(key_by_key())
         note(keyboard.HELP)
         yield keyboard.Keyboard(trial, STDIN, note).attend
 
 
 def log(arguments: Namespace) -> bool:
-    from hil.bench.piloted import piloted_log
-
     check_output(arguments.output, arguments.model)
     _, hangar, weather, _ = _world(arguments)
     data = piloted_log(hangar, weather, arguments.seconds, arguments.seed)
@@ -84,35 +82,25 @@ def log(arguments: Namespace) -> bool:
     return True
 
 
-Calibration = Mapping[str, float] | None
-
-
-def aircraft_of(arguments: Namespace) -> tuple["Hangar | None", Calibration]:
+def aircraft_of(arguments: Namespace) -> tuple[Hangar | None, Calibration]:
     """What the options name, and the calibration that it was learned with."""
-    from hil.aircraft.hangar import hangar_of
-
     if arguments.config and not arguments.exact:
         remedy = "Put the runtime's settings in a scenario, under runtime.settings"
         raise InputError("--config", "here it only says how to read the logs of --exact", remedy)
     if not arguments.model:
         if arguments.exact:
             raise InputError("--exact", "it needs the model of these logs", "Give --model too")
-        return arguments.aircraft and hangar_of(arguments.aircraft), None
+        return hangar_of(arguments.aircraft) if arguments.aircraft else None, None
     model = read_model(arguments.model)
     if not arguments.exact:
         return hangar_of(model), model.origin.calibration
-    from flightctl.logs.read import read_flight
-    from hil.aircraft.exact import exact_hangar
+    from hil.aircraft.exact import exact_hangar  # numba is slow to load.
 
     flights = [read_flight(path, read_settings(arguments.config)) for path in arguments.exact]
     return exact_hangar(model, flights), model.origin.calibration
 
 
-def _world(arguments: Namespace) -> tuple["Scenario", "Hangar", "Weather", Calibration]:
-    from hil.aircraft.hangar import hangar_of
-    from hil.aircraft.noise import Weather
-    from hil.bench.scenario import Scenario, read_scenario
-
+def _world(arguments: Namespace) -> tuple[Scenario, Hangar, Weather, Calibration]:
     scenario = read_scenario(arguments.scenario) if arguments.scenario else Scenario()
     hangar, calibration = aircraft_of(arguments)
     weather = Weather(arguments.wind, arguments.gusts)

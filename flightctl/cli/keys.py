@@ -1,12 +1,13 @@
-"""The digits of the keyboard, as the operator's choice of the next manoeuvre."""
+"""The keyboard, and its digits as the operator's choice of the next manoeuvre."""
 
 import contextlib
 import os
 import sys
 import termios
 import threading
+import tty
 from collections import deque
-from typing import Any
+from collections.abc import Iterator
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -15,14 +16,31 @@ from flightctl.runtime.operator import choice
 from flightctl.runtime.setup import MENU
 from flightctl.settings import Settings
 
-STDIN, LOCAL_MODES = 0, 3
+STDIN = 0
+
+
+def in_foreground(terminal: int) -> bool:
+    """A background job must leave the shell's terminal alone."""
+    with contextlib.suppress(OSError):
+        return os.tcgetpgrp(terminal) == os.getpgrp()
+    return False
 
 
 def owns_terminal() -> bool:
-    """Not as a background job, which must leave the shell's terminal alone."""
-    with contextlib.suppress(OSError):
-        return bool(sys.stderr) and os.tcgetpgrp(sys.stderr.fileno()) == os.getpgrp()
-    return False
+    return bool(sys.stderr) and sys.stderr.isatty() and in_foreground(sys.stderr.fileno())
+
+
+@contextlib.contextmanager
+def key_by_key() -> Iterator[None]:
+    """Without echo, and without what was typed before. It never waits for output to drain."""
+    before = termios.tcgetattr(STDIN)
+    tty.setcbreak(STDIN, termios.TCSANOW)
+    termios.tcflush(STDIN, termios.TCIFLUSH)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(termios.error):  # It may have hung up.
+            termios.tcsetattr(STDIN, termios.TCSANOW, before)
 
 
 class Keys:
@@ -30,20 +48,15 @@ class Keys:
         self._system = settings.autopilot_system
         self._packer = Packer(settings.own_system, mavlink.MAV_COMP_ID_USER1)
         self._pressed: deque[int] = deque(maxlen=1)
-        self._before: list[Any] | None = None
+        self._modes = contextlib.ExitStack()
 
     def start(self) -> None:
         if sys.stdin and sys.stdin.isatty():
-            self._before, modes = termios.tcgetattr(STDIN), termios.tcgetattr(STDIN)
-            modes[LOCAL_MODES] &= ~(termios.ICANON | termios.ECHO)
-            termios.tcsetattr(STDIN, termios.TCSANOW, modes)
-            termios.tcflush(STDIN, termios.TCIFLUSH)
+            self._modes.enter_context(key_by_key())
             threading.Thread(target=self._read, daemon=True).start()
 
     def stop(self) -> None:
-        if self._before:
-            with contextlib.suppress(termios.error):
-                termios.tcsetattr(STDIN, termios.TCSANOW, self._before)
+        self._modes.close()
 
     def choices(self) -> list[Frame]:
         if not self._pressed:

@@ -2,13 +2,11 @@
 
 import contextlib
 import multiprocessing
-import os
 import signal
 import time
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -18,37 +16,29 @@ from flightctl.cli.terminal import emit, note, progress
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
 from flightctl.files import check_output, check_suffix, write_atomically
-
-if TYPE_CHECKING:
-    from hil.bench.runner import Bench, Case, Map
-    from hil.bench.scenario import Scenario
+from hil.bench import library, report, runner
+from hil.bench.campaign import drawn
+from hil.bench.runner import Bench, Case, Map
+from hil.bench.scenario import Scenario
+from hil.bench.sortie import Clock
+from hil.search.workers import cores
 
 
 def run(arguments: Namespace) -> bool:
-    from hil.bench import report, runner
-    from hil.bench.sortie import Clock
-
     policy = read_policy(arguments.policy) if arguments.policy else None
     hangar, calibration = aircraft_of(arguments)
     clock = Clock(arguments.real_time or bool(arguments.port), arguments.port, arguments.baud)
     if arguments.cluster and clock.real_time:
-        raise InputError(
-            "--cluster", "a cluster flies only in lockstep", "Leave out the other clock"
-        )
+        raise InputError("--cluster", "it flies only in lockstep", "Leave out the other clock")
     scenarios = _scenarios(arguments, bool(hangar or policy or clock.port))
     if arguments.junit:
         check_output(arguments.junit, arguments.model, arguments.policy, *map(Path, scenarios))
         check_suffix(arguments.junit, ".xml")
-    logs = arguments.logs or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
-    # A remote `fly` keeps its own, and a cluster's workers may not share our folders.
-    remote = clock.port or (arguments.cluster and not arguments.logs)
-    logs = None if arguments.no_logs or remote else logs.resolve() if arguments.cluster else logs
-    cases = _cases(arguments, runner.Bench(hangar, policy, calibration, clock, logs), scenarios)
+    logs = _folder_for_logs(arguments)
+    cases = _cases(arguments, Bench(hangar, policy, calibration, clock, logs), scenarios)
     if logs:
         _make_folder(logs)
-    # In real time each flight takes two processes, and a cable carries one flight at a time.
-    cores = (os.cpu_count() or 1) // (1 + clock.real_time)
-    jobs = 1 if clock.port else min(arguments.jobs or cores, sum(len(c.sorties) for c in cases))
+    jobs = min(_most_jobs(arguments), sum(len(case.sorties) for case in cases))
     outcomes = []
     with _pool(jobs, arguments.cluster) as each, progress("Flying", len(cases)) as show:
         for outcome in runner.run(cases, each):
@@ -65,26 +55,24 @@ def run(arguments: Namespace) -> bool:
     return passed and not all(outcome.skipped for outcome in outcomes)
 
 
-def _scenarios(arguments: Namespace, given: bool) -> dict[str, "Scenario"]:
-    from hil.bench.scenario import read_scenarios, suite
-
+def _scenarios(arguments: Namespace, given: bool) -> dict[str, Scenario]:
     # The rest of the suite is about aircraft and logs of its own, or starts `fly` in its own way.
-    scenarios = read_scenarios(arguments.scenarios) or {
+    scenarios = library.read_scenarios(arguments.scenarios) or {
         name: one
-        for name, one in suite().items()
+        for name, one in library.suite().items()
         if (one.fits_any_aircraft or not (given or arguments.campaign))
         and not (arguments.port and one.needs_options)
     }
-    for name, one in scenarios.items() if arguments.seconds else ():
+    if not arguments.seconds:
+        return scenarios
+    for name, one in scenarios.items():
         if not one.tour:
             raise InputError(name, "it has no `tour` for --seconds to lengthen", "Give `soak`")
         scenarios[name] = msgspec.structs.replace(one, seconds=arguments.seconds)
     return scenarios
 
 
-def _cases(arguments: Namespace, bench: "Bench", scenarios: dict[str, "Scenario"]) -> list["Case"]:
-    from hil.bench.campaign import drawn
-
+def _cases(arguments: Namespace, bench: Bench, scenarios: dict[str, Scenario]) -> list[Case]:
     flights = [(name, one, arguments.seed) for name, one in scenarios.items()]
     if arguments.campaign:
         seeds = range(arguments.seed, arguments.seed + arguments.campaign)
@@ -98,8 +86,15 @@ def _cases(arguments: Namespace, bench: "Bench", scenarios: dict[str, "Scenario"
     return cases
 
 
+def _most_jobs(arguments: Namespace) -> int:
+    if arguments.port:  # A cable carries one flight at a time.
+        return 1
+    processes_each = 2 if arguments.real_time else 1
+    return arguments.jobs or cores() // processes_each
+
+
 @contextlib.contextmanager
-def _pool(jobs: int, address: str | None) -> Iterator["Map"]:
+def _pool(jobs: int, address: str | None) -> Iterator[Map]:
     with cluster_of(address) as cluster:
         if cluster:
             yield cluster.map
@@ -113,6 +108,15 @@ def _pool(jobs: int, address: str | None) -> Iterator["Map"]:
         yield pool.imap
 
 
+def _folder_for_logs(arguments: Namespace) -> Path | None:
+    folder: Path | None = arguments.logs
+    if arguments.no_logs or arguments.port:  # A `fly` that we did not start keeps its own.
+        return None
+    if arguments.cluster:  # Its workers may not share our folders.
+        return folder and folder.resolve()
+    return folder or Path(time.strftime("bench-%Y%m%d-%H%M%S"))
+
+
 def _make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -122,17 +126,15 @@ def _make_folder(folder: Path) -> None:
 
 
 def list_shipped(arguments: Namespace) -> bool:
-    from hil.bench.scenario import SHIPPED, shipped
-
     found = {
         name: {
-            "group": "" if path.parent == SHIPPED else path.parent.name,
+            "group": "" if path.parent == library.SHIPPED else path.parent.name,
             "about": " ".join(
                 line[2:] for line in path.read_text("utf-8").splitlines() if line.startswith("# ")
             ),
             "file": str(path),
         }
-        for name, path in shipped().items()
+        for name, path in library.shipped().items()
     }
     lines = (f"{one['group']:11}{name:24}{one['about']}" for name, one in found.items())
     emit(arguments, {"scenarios": found}, *lines)

@@ -12,11 +12,10 @@ from flightctl.link.peer import UNKNOWN
 from flightctl.state import STEP_MS, Sticks
 from hil.bench.conditions import HEALTHY, Conditions
 from hil.bench.parameters import PARAMETERS
-from hil.bench.receiver import Receiver
+from hil.bench.receiver import STICKS, Receiver
 from hil.bench.streams import HEARTBEAT, Facts
 from hil.bench.telemetry import SYSTEM, UNASKED_STEPS, Telemetry
 
-SWITCH = 6  # Channel 7.
 NEED_POSITION = (Mode.LOITER, Mode.POSHOLD, Mode.RTL)
 FULL_SIGNAL = 254
 REQUESTS = {
@@ -45,11 +44,7 @@ class Autopilot:
     @property
     def overridden(self) -> bool:
         """Whether someone else's sticks are flying the aircraft."""
-        return self.mode == self._stick_mode and self.receiver.overrides.keys() >= {0, 1, 2, 3}
-
-    @property
-    def channels_us(self) -> list[int]:
-        return self.receiver.channels_us
+        return self.mode == self._stick_mode and self.receiver.overrides.keys() >= STICKS
 
     @property
     def sticks(self) -> Sticks:
@@ -98,7 +93,8 @@ class Autopilot:
         if receiver.failsafe and not facts.radio_failsafe and not self._enter(Mode.RTL):
             self.mode = Mode.LAND
         facts.estimate, facts.channels_us = estimate, receiver.channels_us
-        facts.raw.update((type(message).id, message) for message in raw)
+        for message in raw:
+            facts.raw[type(message).id] = message
         self._note_health(heard=bool(radio_us) and not self._conditions.pilot.radio)
         if facts.mode != self.mode:
             facts.mode = self.mode
@@ -112,7 +108,8 @@ class Autopilot:
 
     def _note_health(self, heard: bool) -> None:
         faults, sensors, facts = self._conditions.autopilot, self._conditions.sensors, self._facts
-        facts.signal = FULL_SIGNAL * heard if self._parameters["RSSI_TYPE"] else UNKNOWN
+        strength = FULL_SIGNAL if heard else 0
+        facts.signal = strength if self._parameters["RSSI_TYPE"] else UNKNOWN
         facts.armed, facts.radio_failsafe = not faults.disarmed, self.receiver.failsafe
         facts.gps_lost, facts.unhealthy = sensors.gps_lost, sensors.unhealthy
         if faults.failsafe or facts.radio_failsafe:
@@ -140,7 +137,7 @@ class Autopilot:
             case "PARAM_SET":
                 if request.param_id in self._parameters and abs(request.param_value) < 1e9:
                     self._set(request.param_id, request.param_value)
-            case _:
+            case "MISSION_REQUEST_LIST":
                 empty = frame.system, frame.component, 0, request.mission_type
                 port.replies.append(mavlink.MAVLink_mission_count_message(*empty))
 

@@ -43,10 +43,13 @@ def started_fly(
             f"--baud={runtime.baud}",
             f"--log={log or os.devnull}",
             f"--estimator={runtime.estimator}",
-            *[f"--speed={runtime.speed_mps}"] * bool(runtime.speed_mps),
-            *["--cross-check"] * runtime.cross_check,
-            *["--shadow"] * runtime.shadow,
         ]
+        if runtime.speed_mps:
+            command.append(f"--speed={runtime.speed_mps}")
+        if runtime.cross_check:
+            command.append("--cross-check")
+        if runtime.shadow:
+            command.append("--shadow")
         # If we are ended, `fly` must not be left waiting for its port for ever.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
@@ -71,7 +74,8 @@ class Child:
         """Its last words, if it has ended and we did not cause that."""
         if self._watchdog.poll() is None or self._faults != HEALTHY.computer:
             return None
-        return ["no message", *self._errors.read_text(errors="replace").splitlines()][-1]
+        lines = self._errors.read_text(errors="replace").splitlines()
+        return lines[-1] if lines else "no message"
 
     def attend(self, trial: Trial) -> None:
         with contextlib.suppress(psutil.NoSuchProcess):
@@ -81,12 +85,12 @@ class Child:
                 self._weigh(time.monotonic())
             before, now = self._faults, trial.world.conditions.computer
             self._faults = now
-            if now.stopped > before.stopped:
+            if now.stopped and not before.stopped:
                 self._watchdog.terminate()
-            if now.watchdog_lost > before.watchdog_lost:
+            if now.watchdog_lost and not before.watchdog_lost:
                 self._watchdog.kill()
             for loop in self._loops:
-                if now.killed > before.killed:
+                if now.killed and not before.killed:
                     loop.kill()
                 if now.stalled != before.stalled:
                     (loop.suspend if now.stalled else loop.resume)()

@@ -1,27 +1,25 @@
 """All that a scenario can change during a flight. Each default is the healthy state."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
-import msgspec
 from msgspec import Meta, field
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.maths import Vector
 from flightctl.tables import Table
+from hil.aircraft.base import ZERO
 from hil.aircraft.damage import Damage
+from hil.bench.parameters import check_name
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Milliseconds = Annotated[float, Meta(ge=0, le=10_000)]
 Number = Annotated[float, Meta(ge=-10_000, le=10_000)]
 Ned = tuple[Number, Number, Number]
 ModeName = Literal["stabilize", "acro", "alt_hold", "loiter", "rtl", "poshold"]
-ZERO: Vector = (0.0, 0.0, 0.0)
 MESSAGE_IDS = {message.msgname.lower(): number for number, message in mavlink.mavlink_map.items()}
 
 
 class Group(Table, frozen=True, omit_defaults=True):
-    """What is left at its default does not undo another change."""
+    """What is left out does not undo another change."""
 
 
 class Hands(Group, frozen=True):
@@ -51,8 +49,8 @@ class Firmware(Group, frozen=True):
     def __post_init__(self) -> None:
         if unknown := [name for name in self.mute if name not in MESSAGE_IDS]:
             raise ValueError(f"{unknown[0]!r} is no MAVLink message")
-        if not all(name.isascii() and 0 < len(name) <= 16 for name in self.parameters):
-            raise ValueError("a parameter's name has up to 16 ASCII characters")
+        for name in self.parameters:
+            check_name(name.upper())
 
 
 class Sensors(Group, frozen=True):
@@ -102,7 +100,7 @@ class Computer(Group, frozen=True):
     @property
     def is_simulated(self) -> bool:
         """Whether it has a fault that exists only in lockstep."""
-        return any(msgspec.structs.astuple(self)[4:])
+        return any((self.port_lost, self.disk_full, self.clock_s, self.wall_clock_s))
 
 
 class Conditions(Group, frozen=True):
@@ -117,20 +115,3 @@ class Conditions(Group, frozen=True):
 
 
 HEALTHY = Conditions()
-
-
-def combined(changes: Sequence[Conditions]) -> Conditions:
-    """Where two set the same thing, the later one counts."""
-    merged: dict[str, object] = {}
-    for change in changes:
-        _merge(merged, msgspec.to_builtins(change))
-    known = merged.keys() & Conditions.__struct_fields__  # A timed change has more.
-    return msgspec.convert({key: merged[key] for key in known}, Conditions)
-
-
-def _merge(into: dict[str, object], more: dict[str, object]) -> None:
-    for key, value in more.items():
-        if isinstance(value, dict) and isinstance(earlier := into.get(key), dict):
-            _merge(earlier, value)
-        else:
-            into[key] = value

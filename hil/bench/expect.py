@@ -1,5 +1,6 @@
 """What a scenario expects, judged from the far end of the line and by the truth."""
 
+import difflib
 import math
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -45,7 +46,8 @@ class Expect(Table, frozen=True):
     def __post_init__(self) -> None:
         for name in (*self.cause, *self.told, *self.never):
             if name.upper() not in Event.__members__:
-                raise ValueError(f"{name!r} is no event: see the table in the manual")
+                (near,) = difflib.get_close_matches(name.upper(), Event.__members__, 1, cutoff=0)
+                raise ValueError(f"{name!r} is no event, and the nearest is {near.lower()!r}")
 
 
 def failures_of(trial: Trial, expect: Expect, from_s: float, missed_ticks: int) -> list[str]:
@@ -72,8 +74,8 @@ def named(events: Sequence[Event]) -> str:
 def _of_authority(trial: Trial, expect: Expect) -> Iterator[str]:
     account, wanted = trial.account, [Event[name.upper()] for name in expect.cause]
     if account.engagements != expect.engagements:
-        blocking = [event for event in account.told if event.blocks and not account.engagements]
-        why = f" ({named(blocking)})" if blocking else ""
+        obstacles = [] if account.engagements else account.obstacles
+        why = f" ({named(obstacles)})" if obstacles else ""
         yield f"it engaged {account.engagements} times, not {expect.engagements}{why}"
     for i, (time_s, causes, _) in enumerate(account.handbacks):
         if i or not set(wanted).intersection(causes):
@@ -91,9 +93,9 @@ def _of_authority(trial: Trial, expect: Expect) -> Iterator[str]:
 
 
 def _of_words(account: Witness, expect: Expect) -> Iterator[str]:
-    yield from (
-        f"it never told {name}" for name in expect.told if not account.told[Event[name.upper()]]
-    )
+    for name in expect.told:
+        if not account.told[Event[name.upper()]]:
+            yield f"it never told {name}"
     for name in expect.never:
         if account.last_told_s.get(Event[name.upper()], -1.0) >= 0:
             yield f"it told {name}"
@@ -127,11 +129,8 @@ def _of_aircraft(trial: Trial, expect: Expect) -> Iterator[str]:
     for verb, value, limit, unit in measured:
         if value > limit:
             yield f"it {verb} {value:.2f} {unit}, over {limit:g}"
-    if (
-        not expect.turned_deg[0]
-        <= (turned_deg := math.degrees(truth.turned_rad))
-        <= expect.turned_deg[1]
-    ):
+    (least_deg, most_deg), turned_deg = expect.turned_deg, math.degrees(truth.turned_rad)
+    if not least_deg <= turned_deg <= most_deg:
         yield f"it turned {turned_deg:.0f}° in all"
-    if not expect.may_crash and (truth.crashed_s is not None or trial.world.crashed):
+    if not expect.may_crash and (truth.crashed or trial.world.crashed):
         yield "the aircraft crashed"

@@ -1,20 +1,17 @@
 """A person at the bench: each key starts a fault, and ends it when pressed again."""
 
-import contextlib
 import os
 import select
-import termios
-import tty
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.framer import Framer
 from flightctl.runtime.setup import MENU
 from hil.aircraft.damage import Damage
 from hil.bench.conditions import Conditions, Firmware, Hands, Sensors, Wire
 from hil.bench.trial import Trial
 
+ESCAPE = "\x1b"  # Arrows and function keys send it, and then letters or digits.
 CUT, NOISY, LATE = Wire(cut=True), Wire(corruption=0.05, stray_bytes=0.05), Wire(delay_ms=150)
 FAULTS = {
     "u": ("unplug the line", Conditions(uplink=CUT, downlink=CUT)),
@@ -45,15 +42,15 @@ HELP = "\n".join(
 class Keyboard:
     def __init__(self, trial: Trial, terminal: int, tell: Callable[[str], None]) -> None:
         self._trial, self._terminal, self._tell = trial, terminal, tell
-        self._framer = Framer()
         trial.timeline.hold(" ", SWITCH["low"])
 
     def attend(self) -> None:
-        for frame in self._framer.feed(b"".join(self._trial.heard)):
+        for frame in self._trial.heard:
             if frame.message_id == mavlink.MAVLINK_MSG_ID_STATUSTEXT:
                 self._tell(f"  runtime: {frame.decode().text}")
         if select.select([self._terminal], [], [], 0)[0]:
-            for key in os.read(self._terminal, 64).decode(errors="ignore").lower():
+            typed = os.read(self._terminal, 4096).decode(errors="ignore").lower()
+            for key in typed.partition(ESCAPE)[0]:
                 self._press(key)
 
     def _press(self, key: str) -> None:
@@ -69,21 +66,3 @@ class Keyboard:
         elif key in CHOICES:
             trial.choose(CHOICES[key])
             self._tell(f"next: {CHOICES[key]}")
-
-
-def in_foreground(terminal: int) -> bool:
-    """A job in the background is stopped if it touches its terminal."""
-    with contextlib.suppress(OSError):
-        return os.tcgetpgrp(terminal) == os.getpgrp()
-    return False
-
-
-@contextlib.contextmanager
-def key_by_key(terminal: int) -> Iterator[None]:
-    before = termios.tcgetattr(terminal)
-    try:
-        tty.setcbreak(terminal)
-        yield
-    finally:
-        with contextlib.suppress(termios.error):  # It may have hung up.
-            termios.tcsetattr(terminal, termios.TCSAFLUSH, before)

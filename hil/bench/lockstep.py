@@ -16,6 +16,13 @@ from flightctl.state import STEP_S
 from hil.bench.conditions import HEALTHY, Computer
 from hil.bench.trial import Trial
 
+SIGNALS = {
+    "stopped": Signal.STOPPING,
+    "port_lost": Signal.PORT_LOST,
+    "watchdog_lost": Signal.WATCHDOG_LOST,
+    "disk_full": Signal.LOG_FAILED,
+}
+
 
 class Host:
     """Stands in for the runtime's computer: its loop, its timer and its watchdog."""
@@ -36,7 +43,8 @@ class Host:
                 self._due_s = until_s
 
     def receive(self, data: bytes, now_s: float, faults: Computer) -> Iterator[Call]:
-        self._unread += b"" if faults.port_lost or self._exited else data
+        if not (faults.port_lost or self._exited):
+            self._unread += data
         if self._runs(now_s, faults) and (frames := self._read()):
             yield self._call(now_s, faults, frames)
 
@@ -55,12 +63,7 @@ class Host:
         self._called_s, self._due_s = now_s, now_s + TIMER_S
         if faults == HEALTHY.computer and not self.rescuing:
             return self._endpoint.call(frames, now_s)
-        signals = Signal(
-            Signal.STOPPING * faults.stopped
-            | Signal.PORT_LOST * faults.port_lost
-            | Signal.WATCHDOG_LOST * faults.watchdog_lost
-            | Signal.LOG_FAILED * faults.disk_full
-        )
+        signals = Signal(sum(signal for name, signal in SIGNALS.items() if getattr(faults, name)))
         with contextlib.ExitStack() as patches:
             if faults.wall_clock_s:
                 unix_s = time.time() + faults.wall_clock_s

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hil.bench.flown import Flown
 from hil.bench.scenario import Check
-from hil.bench.sortie import Flown
 
 
 class Outcome(NamedTuple):
@@ -38,12 +38,12 @@ def judged(outcome: Outcome, check: Check, flights: Sequence[Flown]) -> Outcome:
     error_m = float(np.mean([one.error_m for one in scores]))
     heading_deg = float(np.mean([one.heading_error_deg for one in scores]))
     duration_s = max(one.duration_s for one in scores)
+    timed = outcome.maneuver != "hover"
     faults = {
         "a corner or a turn was missed": not all(one.completed for one in scores),
         f"over {check.max_error_m:g} m": error_m > check.max_error_m,
         f"over {check.max_heading_deg:g}°": heading_deg > check.max_heading_deg,
-        f"over {check.max_duration_s:g} s": outcome.maneuver != "hover"
-        and duration_s > check.max_duration_s,
+        f"over {check.max_duration_s:g} s": timed and duration_s > check.max_duration_s,
     }
     return outcome._replace(
         failures=[text for text, happened in faults.items() if happened],

@@ -1,5 +1,7 @@
 """The bench autopilot's parameters: those that we recommend."""
 
+import difflib
+import re
 from collections.abc import Mapping
 
 from flightctl.link.ardupilot_checks import MOTOR_INTERLOCK, OVERRIDE_ENABLE
@@ -40,3 +42,13 @@ REPORTED: Mapping[str, float] = {
     "PILOT_Y_EXPO": 0,
 }
 PARAMETERS: Mapping[str, float] = {**REPORTED, **OBEYED}
+
+
+def check_name(name: str) -> None:
+    """Any other parameter may be added, but a slip of the pen would make a test of nothing."""
+    if not (name.isascii() and 0 < len(name) <= 16):
+        raise ValueError("a parameter's name has up to 16 ASCII characters")
+    known = {re.sub(r"\d+", "n", one) for one in PARAMETERS}
+    pattern = re.sub(r"\d+", "n", name)
+    if pattern not in known and (near := difflib.get_close_matches(pattern, known, cutoff=0.9)):
+        raise ValueError(f"{name} looks like a misspelt {near[0]}")

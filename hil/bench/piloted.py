@@ -8,10 +8,11 @@ from flightctl.link.messages import OUR_COMPONENT
 from flightctl.logs.recording import stamped
 from flightctl.state import STEP_S
 from hil.aircraft.card import card
+from hil.aircraft.hangar import Hangar
 from hil.aircraft.noise import Weather
 from hil.bench.parameters import GROUND_STATION
 from hil.bench.telemetry import SYSTEM
-from hil.bench.world import Hangar, World
+from hil.bench.world import World
 
 # Simulated logs start at a fixed date, so that a seed gives the same bytes.
 START_UNIX_S = 1_767_225_600.0

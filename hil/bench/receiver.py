@@ -15,6 +15,7 @@ from flightctl.link.framer import Frame
 from flightctl.state import RATE_HZ
 
 CHANNELS = 16
+STICKS, SWITCH = {0, 1, 2, 3}, 6  # Channels, from 0.
 DEBOUNCE_STEPS, SWITCH_STEPS = 10, 5  # Switches must rest for 200 ms, and are read at 10 Hz.
 MODE_BANDS_US = (1231, 1361, 1491, 1621, 1750)
 LOW, MIDDLE, HIGH = range(3)
@@ -69,7 +70,9 @@ class Receiver:
         self._timeout_steps = timeout_s * RATE_HZ
 
     def override(self, frame: Frame) -> None:
-        for i, pulse_us in overrides_in(frame).items() if self._enabled else ():
+        if not self._enabled:
+            return
+        for i, pulse_us in overrides_in(frame).items():
             self._fresh = True  # Even a release counts as input, and holds the failsafe off.
             if pulse_us == RELEASE_US:
                 self.overrides.pop(i, None)
@@ -86,7 +89,8 @@ class Receiver:
         oldest = step - self._life_steps
         self.overrides = {i: held for i, held in self.overrides.items() if held[1] >= oldest}
         if radio_us or self._fresh:  # Otherwise the channels stay as they were, ours or not.
-            self._radio_us[: len(radio_us or ())] = radio_us or ()
+            if radio_us:
+                self._radio_us[: len(radio_us)] = radio_us
             self.channels_us, self._input_step, self._fresh = self._radio_us.copy(), step, False
             for i, (pulse_us, _) in self.overrides.items():
                 self.channels_us[i] = pulse_us
@@ -98,7 +102,8 @@ class Receiver:
         return switch.position if moved and not at_boot else None
 
     def _read_enabler(self, pulse_us: int) -> None:
-        position = (pulse_us >= SWITCH_LOW_US) + (pulse_us > SWITCH_HIGH_US)
+        position = bisect((SWITCH_LOW_US, SWITCH_HIGH_US + 1), pulse_us)
         if self._enabler.moved(position, self._step) and position != MIDDLE:
             self._enabled = position == HIGH
-            self.overrides = self.overrides if self._enabled else {}
+            if not self._enabled:
+                self.overrides.clear()

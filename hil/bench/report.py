@@ -10,6 +10,7 @@ from hil.bench.outcome import Outcome
 
 HEADINGS = "scenario", "manoeuvre", "wind", "error", "heading", "time", "fastest stick", "release"
 BLAME = "the bench ran late, so this says nothing of the runtime"
+JUNIT_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -23,13 +24,10 @@ def table(outcomes: Sequence[Outcome]) -> list[str]:
         for flight in one.flights
         for note in _notes(flight)
     ]
-    failed, skipped = (
-        sum(bool(getattr(one, key)) for one in outcomes) for key in ("failures", "skipped")
-    )
-    return [
-        *lines,
-        f"{len(outcomes) - failed - skipped} passed, {failed} failed, {skipped} skipped",
-    ]
+    failed = sum(1 for one in outcomes if one.failures)
+    skipped = sum(1 for one in outcomes if one.skipped)
+    passed = len(outcomes) - failed - skipped
+    return [*lines, f"{passed} passed, {failed} failed, {skipped} skipped"]
 
 
 def _row(one: Outcome) -> tuple[str, ...]:
@@ -46,7 +44,7 @@ def _row(one: Outcome) -> tuple[str, ...]:
 
 
 def _reasons(one: Outcome) -> str:
-    return "; ".join([BLAME] * one.bench_at_fault + one.failures)
+    return "; ".join([BLAME, *one.failures] if one.bench_at_fault else one.failures)
 
 
 def _notes(flight: dict[str, Any]) -> Iterator[str]:
@@ -76,9 +74,7 @@ def _listed(values: dict[str, float]) -> str:
 def junit(outcomes: Sequence[Outcome]) -> bytes:
     """A failure that the bench caused is an error."""
     root = ElementTree.Element("testsuites")
-    suite = ElementTree.SubElement(
-        root, "testsuite", name="flightctl hil", tests=str(len(outcomes))
-    )
+    suite = ElementTree.SubElement(root, "testsuite", name="flightctl hil")
     for one in outcomes:
         name = f"{one.maneuver} in {one.wind_mps:g} m/s"
         case = ElementTree.SubElement(suite, "testcase", classname=one.scenario, name=name)
@@ -86,7 +82,7 @@ def junit(outcomes: Sequence[Outcome]) -> bytes:
             kind = "skipped" if one.skipped else "error" if one.bench_at_fault else "failure"
             ElementTree.SubElement(case, kind, message=one.skipped or _reasons(one))
         ElementTree.SubElement(case, "system-out").text = json.dumps(one._asdict())
-    for total, kind in {"failures": "failure", "errors": "error", "skipped": "skipped"}.items():
-        suite.set(total, str(len(suite.findall(f"testcase/{kind}"))))
+    for total, tag in JUNIT_TOTALS.items():
+        suite.set(total, str(len(suite.findall(f".//{tag}"))))
     ElementTree.indent(root)
     return NOT_XML.sub("?", ElementTree.tostring(root, "unicode")).encode() + b"\n"

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +18,13 @@ from hil.aircraft.feel import Feel, feel_of
 from hil.aircraft.hangar import Hangar, hangar_of
 from hil.aircraft.noise import Weather
 from hil.aircraft.r50 import REFERENCE
+from hil.bench.flown import Flown, fly_and_judge
 from hil.bench.lockstep import lockstep
 from hil.bench.outcome import Outcome, judged
 from hil.bench.piloted import piloted_log
 from hil.bench.scenario import Check, PilotedLog, Scenario
 from hil.bench.setups import refusal_of, setup_of
-from hil.bench.sortie import Clock, Flown, Sortie, fly_sortie
+from hil.bench.sortie import Clock, Sortie
 from hil.bench.trial import HOVER_S, Trial
 from hil.bench.world import World
 
@@ -71,7 +72,8 @@ class Bench:
                 yield Case(refused, check, [])
                 continue
             known = policy.origin.calibration if self._calibration is None else self._calibration
-            stem = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem[:80]}-{maneuver}")
+            # A name that began with a dash would pass for an option.
+            stem = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem[:80]}-{maneuver}").lstrip("-")
             sorties = [
                 Sortie(
                     *(scenario, maneuver, check.weather, seed, hangar, feel, known, setup),
@@ -95,21 +97,13 @@ class Bench:
         return hangar, feel, self._policies[key]
 
 
-def run(cases: Sequence[Case], each: Map = map) -> Iterator[Outcome]:
+def run(cases: Iterable[Case], each: Map = map) -> Iterator[Outcome]:
     """`each` is the `map` of a pool of processes, or of a cluster."""
-    flights = iter(each(fly_sortie, [sortie for case in cases for sortie in case.sorties]))
+    cases = list(cases)
+    flights = iter(each(fly_and_judge, [sortie for case in cases for sortie in case.sorties]))
     for outcome, check, sorties in cases:
         flown = list(itertools.islice(flights, len(sorties)))
         yield judged(outcome, check, flown) if flown else outcome
-
-
-def run_scenario(
-    name: str, scenario: Scenario, model: Model | None, policy: Policy | None
-) -> Iterator[Outcome]:
-    bench = (
-        Bench(hangar_of(model), policy, model.origin.calibration) if model else Bench(None, policy)
-    )
-    return run(list(bench.cases(name, scenario)))
 
 
 def fly(

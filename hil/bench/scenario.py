@@ -1,10 +1,6 @@
-"""Scenario files: an aircraft, its weather, what happens, and what is expected of the runtime."""
+"""A scenario: an aircraft, its weather, what happens, and what is expected of the runtime."""
 
-import difflib
 import math
-import os
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -12,11 +8,10 @@ from msgspec.structs import force_setattr
 
 from flightctl.control.qualification import Qualification
 from flightctl.defaults import DEFAULT_BAUD, PILOTED_S
-from flightctl.errors import InputError
 from flightctl.paths.maneuver import FIGURES
 from flightctl.paths.plan import Plan, Speed
 from flightctl.settings import Settings
-from flightctl.tables import Table, read_toml
+from flightctl.tables import Table
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.r50 import REFERENCE, Variant
 from hil.bench.conditions import HEALTHY
@@ -24,10 +19,7 @@ from hil.bench.expect import Expect, Limit
 from hil.bench.script import Name, Script
 from hil.bench.trial import HOVER_S
 
-SHIPPED = Path(__file__).with_name("scenarios")
-ONLY_BY_NAME = ("ah1s", "soak")  # One needs JSBSim, and the other takes an hour.
 PROVED_DEG = 11.5  # What qualification allows a heading.
-MOST_FILES = 10_000
 Seconds = Annotated[float, msgspec.Meta(ge=1, le=3600)]
 
 
@@ -74,7 +66,7 @@ class Scenario(Script, frozen=True):
 
     aircraft: Variant | Literal["ah1s"] = REFERENCE
     log: PilotedLog = PilotedLog()
-    maneuvers: tuple[Name | Literal["path"], ...] = ()
+    maneuvers: tuple[Literal[Name, "path"], ...] = ()
     path: Plan | None = None
     size: Annotated[float, msgspec.Meta(ge=0.1, le=20)] = 1.0
     hover_s: Seconds = HOVER_S
@@ -90,7 +82,7 @@ class Scenario(Script, frozen=True):
             raise ValueError("the manoeuvre `path` needs a `path` with legs")
         if self.tour and not self.seconds:
             raise ValueError("a `tour` needs `seconds`")
-        if self.seconds and any((one.time_s or 0) >= self.seconds for one in self.at):
+        if self.seconds and self.last_change_s >= self.seconds:
             raise ValueError("a change comes after the last of the `seconds`")
 
     @property
@@ -124,42 +116,3 @@ class Scenario(Script, frozen=True):
     @property
     def fits_any_aircraft(self) -> bool:
         return self.aircraft == REFERENCE and self.log == PilotedLog()
-
-
-def shipped() -> dict[str, Path]:
-    return {path.stem: path for path in _files_in(SHIPPED)}
-
-
-def read_scenario(name: str) -> Scenario:
-    """A TOML file, or the name of a shipped one."""
-    paths = shipped()
-    if name not in paths and not os.path.exists(name):
-        near = ", ".join(difflib.get_close_matches(name, paths)) or "reference"
-        remedy = f"Give a TOML file, a folder, or a name from `hil list`, such as {near}"
-        raise InputError(name, "no such scenario", remedy)
-    return read_toml(paths.get(name, Path(name)), Scenario, "scenario")
-
-
-def read_scenarios(names: Sequence[str]) -> dict[str, Scenario]:
-    """Each name may also be a folder, or a shipped group."""
-    groups = {path.name: path for path in SHIPPED.iterdir() if path.is_dir()}
-    every: list[str] = []
-    for name in names:
-        if os.path.isdir(name) and name not in shipped():
-            if not (paths := _files_in(Path(name))) or len(paths) > MOST_FILES:
-                cause = f"this folder holds {len(paths)} TOML files"
-                raise InputError(name, cause, f"Give one with 1 to {MOST_FILES} scenarios")
-            every += map(str, paths)
-        else:
-            every += [path.stem for path in _files_in(groups[name])] if name in groups else [name]
-    return {name: read_scenario(name) for name in every}
-
-
-def suite() -> dict[str, Scenario]:
-    """The acceptance suite."""
-    return read_scenarios([name for name in shipped() if name not in ONLY_BY_NAME])
-
-
-def _files_in(folder: Path) -> list[Path]:
-    paths = folder.rglob("*.[tT][oO][mM][lL]")
-    return sorted((p for p in paths if p.name[0] != "."), key=lambda p: (p.parent, p.name))

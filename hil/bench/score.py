@@ -49,9 +49,8 @@ def score(plan: Plan, poses_ned: Array, sticks: Array, size: float = 1.0) -> Sco
     counted = np.s_[first : max(end or len(poses), first + 3)]
     rates = np.sqrt((np.diff(sticks[counted], axis=0) ** 2).mean(axis=0)) / STEP_S
     shown = poses[counted][:: len(poses[counted]) // MOST_SAMPLES + 1]
-    return Score(
-        shown, _nearest_in_order(shown, path), rates, end is not None, counted.stop * STEP_S
-    )
+    ideal = _nearest_in_order(shown, path)
+    return Score(shown, ideal, rates, end is not None, counted.stop * STEP_S)
 
 
 def ideal_path(plan: Plan) -> tuple[Array, Array]:
@@ -75,7 +74,8 @@ def _last_corner(poses: Array, corners: Array, tolerance_m: float) -> int | None
     for i, corner in enumerate(corners, 1):
         miss = poses[step:] - corner
         there = (np.linalg.norm(miss[:, :3], axis=1) < tolerance_m) & (abs(miss[:, 3]) < CORNER_RAD)
-        there &= (speeds_mps[step:] < STILL_MPS) | (i < len(corners))
+        if i == len(corners):
+            there &= speeds_mps[step:] < STILL_MPS
         if not there.any():
             return None
         step += int(there.argmax())

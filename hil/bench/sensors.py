@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Sequence
 
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -9,6 +10,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.maths import (
     Vector,
     add,
+    clamp,
     follow,
     rotation_of,
     scale,
@@ -34,10 +36,8 @@ BIAS = np.repeat([0.05, 0.003, 2.0], 3)
 NOISE = np.repeat([0.15, 0.003, 2.0], 3)
 DRIFT, DRIFT_S = np.repeat([0.01, 3e-4, 1.5], 3), np.repeat([100.0, 100.0, 20.0], 3)
 # The amplitudes of once and twice a turn of the R-50's rotor, past the autopilot's filters.
-ROTOR_HZ, SHAKE = (
-    850 / 60,
-    np.array([[0.4, 0.4, 0.4, 0.02, 0.02, 0.01], [0.4, 0.4, 1.0, 0.01, 0.01, 0.01]]),
-)
+SHAKE = np.array([[0.4, 0.4, 0.4, 0.02, 0.02, 0.01], [0.4, 0.4, 1.0, 0.01, 0.01, 0.01]])
+ROTOR_HZ = 850 / 60
 GPS_M, GPS_MPS, GPS_STEPS, GPS_DELAY_S = 0.02, 0.03, 10, (0.08, 0.16)
 BAROMETER_M, BAROMETER_DRIFT_M, BAROMETER_DRIFT_S, BAROMETER_STEPS = 0.2, 0.3, 30.0, 5
 COMPASS_DELAY_STEPS, BATCH = 3, 250
@@ -53,9 +53,8 @@ class RawSensors:
         self._random = random
         self._bias = BIAS * random.standard_normal(9)
         self._phases_rad = random.uniform(0, math.tau, SHAKE.shape)
-        self._drifts = endless(
-            random, np.append(DRIFT, BAROMETER_DRIFT_M), np.append(DRIFT_S, BAROMETER_DRIFT_S)
-        )
+        drifts = np.append(DRIFT, BAROMETER_DRIFT_M), np.append(DRIFT_S, BAROMETER_DRIFT_S)
+        self._drifts = endless(random, *drifts)
         self._errors: deque[list[float]] = deque()
         self._states: deque[State] = deque(maxlen=round(1 / STEP_S))
         self._step = 0
@@ -67,7 +66,7 @@ class RawSensors:
         ideal = *_felt(self._past(1), state), *self._field_mgauss(self._past(COMPASS_DELAY_STEPS))
         ax, ay, az, p, q, r, *field = map(sum, zip(ideal, drift, self._next_errors(), strict=True))
         counts = *scale((ax, ay, az), 1000 / GRAVITY_MPS2), *scale((p, q, r), 1000), *field
-        messages = [mavlink.MAVLink_raw_imu_message(time_us, *(_cut(n, 2**15) for n in counts))]
+        messages = [mavlink.MAVLink_raw_imu_message(time_us, *(whole(n, 2**15) for n in counts))]
         time_ms = time_us // 1000 % 2**32
         if self._step % BAROMETER_STEPS == 0:
             height_m = HOME_ALTITUDE_M - state.position_ned_m[2] + drift_m
@@ -94,28 +93,27 @@ class RawSensors:
     def _field_mgauss(self, state: State) -> Vector:
         north, east, down = FIELD_NED_MGAUSS
         c, s = math.cos(self.compass_swing_rad), math.sin(self.compass_swing_rad)
-        return to_body(
-            rotation_of(state.attitude), (c * north - s * east, s * north + c * east, down)
-        )
+        swung = c * north - s * east, s * north + c * east, down
+        return to_body(rotation_of(state.attitude), swung)
 
     def _fix(self, time_ms: int) -> mavlink.MAVLink_message:
         steps, share = divmod(self.gps_delay_s / STEP_S, 1)
         later, earlier = (self._antenna(self._past(int(steps) + i)) for i in (0, 1))
         n, e, d, vn, ve = self._random.standard_normal(5).tolist()
         position = add(follow(later[0], earlier[0], share), self.gps_offset_ned_m)
-        north, east, down = add(position, scale((n, e, d), GPS_M))
+        latitude_deg, longitude_deg, altitude_m = place_of(add(position, scale((n, e, d), GPS_M)))
         vn, ve, _ = add(follow(later[1], earlier[1], share), scale((vn, ve, 0.0), GPS_MPS))
         # The halves round the position, as a receiver does.
         return mavlink.MAVLink_gps_raw_int_message(
             time_usec=time_ms * 1000,
             fix_type=RTK_FIXED,
-            lat=_cut((HOME.latitude_deg + north / NORTH_M_PER_DEG) * 1e7 - 0.5, 2**31),
-            lon=_cut((HOME.longitude_deg + east / EAST_M_PER_DEG) * 1e7 + 0.5, 2**31),
-            alt=10 * _cut((HOME_ALTITUDE_M - down) * 100 + 0.5, 2**27),
+            lat=whole(latitude_deg * 1e7 - 0.5),
+            lon=whole(longitude_deg * 1e7 + 0.5),
+            alt=10 * whole(altitude_m * 100 + 0.5, 2**27),
             eph=70,
             epv=120,
-            vel=_cut(math.hypot(vn, ve) * 100, 2**16),
-            cog=_cut(math.degrees(math.atan2(ve, vn)) % 360 * 100, 36_000),
+            vel=whole(math.hypot(vn, ve) * 100, 2**16),
+            cog=whole(math.degrees(math.atan2(ve, vn)) % 360 * 100, 36_000),
             satellites_visible=18,
             h_acc=round(GPS_M * 1000),
             v_acc=round(GPS_M * 1000),
@@ -137,11 +135,17 @@ def _felt(before: State, after: State) -> tuple[float, ...]:
     angle_rad = angle_between(before.attitude, after.attitude)
     change = scale(subtract(after.velocity_ned_mps, before.velocity_ned_mps), 1 / STEP_S)
     middle = rotation_of(turn(before.attitude, scale(angle_rad, 0.5)))
-    return to_body(middle, subtract(change, (0.0, 0.0, GRAVITY_MPS2))) + scale(
-        angle_rad, 1 / STEP_S
-    )
+    force_mps2 = to_body(middle, subtract(change, (0.0, 0.0, GRAVITY_MPS2)))
+    return force_mps2 + scale(angle_rad, 1 / STEP_S)
 
 
-def _cut(value: float, limit: int) -> int:
-    """Towards zero, as ArduPilot does, and within a field's range even after a crash."""
-    return int(value) if abs(value) < limit else int(math.copysign(limit - 1, value))
+def place_of(position_ned_m: Sequence[float]) -> Vector:
+    """Latitude and longitude in degrees, and altitude in metres."""
+    north, east, down = position_ned_m
+    latitude_deg = HOME.latitude_deg + north / NORTH_M_PER_DEG
+    return latitude_deg, HOME.longitude_deg + east / EAST_M_PER_DEG, HOME_ALTITUDE_M - down
+
+
+def whole(value: float, limit: int = 2**31) -> int:
+    """Towards zero, as ArduPilot does, and within a field's range even after a fault or a crash."""
+    return 0 if math.isnan(value) else int(clamp(value, limit - 1))

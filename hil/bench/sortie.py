@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,24 +11,26 @@ from flightctl.defaults import DEFAULT_BAUD
 from flightctl.errors import InputError
 from flightctl.link.ports import open_port
 from flightctl.logs.recording import Entry, Recorder, create_log
+from flightctl.runtime.announcer import AGAIN_S
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
-from flightctl.safety.events import Event
 from hil.aircraft.feel import Feel
 from hil.aircraft.hangar import Hangar
-from hil.aircraft.learned import Learned
 from hil.aircraft.noise import Weather
 from hil.bench.child import started_fly
 from hil.bench.clocks import pseudo_terminal, real_time
-from hil.bench.expect import failures_of
+from hil.bench.conditions import Hands
 from hil.bench.lockstep import Host, lockstep
 from hil.bench.piloted import START_UNIX_S
 from hil.bench.scenario import Scenario
+from hil.bench.script import Change, Script
 from hil.bench.trial import Trial
 from hil.bench.world import World
 
 ENTRIES_AT_ONCE = 500
 UNHEARD_S = 30.0
+# Until the runtime will tell any event afresh. With the switch not low, it keeps "ready" for later.
+REST = Script((Change(Hands("middle")),), seconds=AGAIN_S, wait_s=0.0)
 
 
 class Clock(NamedTuple):
@@ -39,11 +41,11 @@ class Clock(NamedTuple):
     def cannot_fly(self, scenario: Scenario) -> str | None:
         if self.port and scenario.needs_computer:
             return "the runtime's computer is out of the bench's reach"
-        return (
-            "this fault exists only in lockstep"
-            if self.real_time and scenario.needs_lockstep
-            else None
-        )
+        if self.port and any(change.autopilot.mute for change in scenario.from_power_up):
+            return "it needs a runtime that has never heard those messages"
+        if self.real_time and scenario.needs_lockstep:
+            return "this fault exists only in lockstep"
+        return None
 
 
 class Sortie(NamedTuple):
@@ -59,62 +61,17 @@ class Sortie(NamedTuple):
     log: Path | None  # Where a flight log may go.
     always_log: bool  # Otherwise a flight in lockstep is logged only if it fails.
 
-
-class Accuracy(NamedTuple):
-    error_m: float
-    heading_error_deg: float
-    duration_s: float
-    stick_rates_per_s: list[float]
-    completed: bool
+    def new_world(self) -> World:
+        return World(self.hangar, self.weather, self.seed, self.parameters, self.feel)
 
 
-class Flown(NamedTuple):
-    failures: list[str]
-    accuracy: Accuracy | None
-    bench_at_fault: bool
-    facts: dict[str, object]
-
-
-def fly_sortie(sortie: Sortie) -> Flown:
+def fly_sortie(sortie: Sortie) -> tuple[Trial, dict[str, Any]]:
+    """The trial once it is flown, and what the clock knows of it."""
     scenario, clock = sortie.scenario, sortie.clock
-    world = World(sortie.hangar, sortie.weather, sortie.seed, sortie.parameters, sortie.feel)
-    trial = Trial(world, sortie.setup.plan, scenario.hover_s, script=scenario)
-    facts = _in_real_time(trial, sortie) if clock.real_time else _in_lockstep(trial, sortie)
-    failures = failures_of(trial, scenario.expect, scenario.fault_s, facts.get("missed_ticks", 0))
-    if not trial.over:
-        failures = [
-            f"`fly` ended: {facts['ended']}" if "ended" in facts else "no runtime was heard"
-        ]
-    elif scenario.tour and not trial.account.told[Event.FIGURE_DONE]:
-        failures.append("it finished no figure")
-    if failures and clock.port and scenario.needs_options:
-        failures.append("check that `fly` was started with this scenario's runtime, path and size")
-    if failures and sortie.log and "log" not in facts and not clock.real_time:
-        return fly_sortie(sortie._replace(always_log=True))
-    accuracy = None
-    if not scenario.seconds and not failures and (score := trial.result(scenario.size).score):
-        rates = score.stick_rates_per_s.tolist()
-        figures = score.error_m, score.heading_error_deg, score.duration_s, rates
-        accuracy = Accuracy(*figures, score.completed)
-    blamed = bool(failures) and trial.account.blames_bench
-    return Flown(failures, accuracy, blamed, {**_facts_of(trial, sortie), **facts})
-
-
-def _facts_of(trial: Trial, sortie: Sortie) -> dict[str, object]:
-    account, aircraft = trial.account, trial.world.aircraft
-    facts: dict[str, object] = {
-        "seed": sortie.seed,
-        "events": {event.name.lower(): count for event, count in account.told.items()},
-        "handbacks": [
-            {"time_s": round(at_s, 2), "causes": [e.name.lower() for e in why], "bench_late": late}
-            for at_s, why, late in account.handbacks
-        ],
-    }
-    if account.releases_s:
-        facts["release_s"] = round(account.releases_s[0] - sortie.scenario.fault_s, 2)
-    if isinstance(aircraft, Learned) and aircraft.outside_s:
-        facts["outside_data_s"] = {name: round(s, 2) for name, s in aircraft.outside_s.items()}
-    return facts
+    trial = Trial(sortie.new_world(), sortie.setup.plan, scenario.hover_s, script=scenario)
+    if clock.port:
+        return trial, _on_a_port(trial, sortie, clock.port)
+    return trial, (_with_our_fly if clock.real_time else _in_lockstep)(trial, sortie)
 
 
 def _in_lockstep(trial: Trial, sortie: Sortie) -> dict[str, Any]:
@@ -135,19 +92,23 @@ def _in_lockstep(trial: Trial, sortie: Sortie) -> dict[str, Any]:
     return {"log": file.name}
 
 
-def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, Any]:
-    deadline_s = time.monotonic() + UNHEARD_S
+def _on_a_port(trial: Trial, sortie: Sortie, name: str) -> dict[str, Any]:
+    """The runtime has flown other flights, so it first rests with a healthy aircraft."""
+    reboots = bool(sortie.scenario.from_power_up)  # Otherwise it flies on from the rest.
+    rest = Trial(sortie.new_world() if reboots else trial.world, script=REST)
+    with open_port(name, sortie.clock.baud) as port:
+        real_time(rest, port, _unheard(rest))
+        if not rest.over:
+            return {}
+        trial.choose("given" if sortie.maneuver == "path" else sortie.maneuver)
+        return real_time(trial, port, _unheard(trial)).facts()
 
-    def unheard() -> bool:
-        return not trial.witness.heard and time.monotonic() > deadline_s
 
-    if name := sortie.clock.port:
-        with open_port(name, sortie.clock.baud) as port:
-            choosing = _choosing(trial, sortie.maneuver)
-            return real_time(trial, port, unheard, [choosing.__next__]).facts()
+def _with_our_fly(trial: Trial, sortie: Sortie) -> dict[str, Any]:
     if log := sortie.log:
         with create_log(log) as file:  # It is empty, so `fly` will take this very name.
             log = Path(file.name)
+    unheard = _unheard(trial)
     with (
         pseudo_terminal() as (port, name),
         started_fly(name, sortie.setup.policy, sortie.scenario, sortie.maneuver, log) as child,
@@ -156,18 +117,14 @@ def _in_real_time(trial: Trial, sortie: Sortie) -> dict[str, Any]:
         def lost() -> bool:
             return unheard() or bool(child.gave_up)
 
-        while not (
-            trial.witness.heard or lost()
-        ):  # So that it meets the same gusts as in lockstep.
+        # The world waits for it, so that it meets the same gusts as in lockstep.
+        while not (trial.witness.heard or lost()):
             trial.hear(port.read(0.1))
         timing = real_time(trial, port, lost, [lambda: child.attend(trial)])
         facts = {"memory_mib": child.memory_mib, "log": log and str(log), "ended": child.gave_up}
     return {**timing.facts(), **{key: value for key, value in facts.items() if value}}
 
 
-def _choosing(trial: Trial, maneuver: str) -> Iterator[None]:
-    """A runtime that we did not start is told what to fly, as an operator would."""
-    while not trial.witness.heard:
-        yield None
-    trial.choose("given" if maneuver == "path" else maneuver)
-    yield from itertools.repeat(None)
+def _unheard(trial: Trial) -> Callable[[], bool]:
+    deadline_s = time.monotonic() + UNHEARD_S
+    return lambda: not trial.witness.heard and time.monotonic() > deadline_s

@@ -11,7 +11,7 @@ from flightctl.link.messages import Message
 from flightctl.link.peer import UNKNOWN
 from flightctl.navigation.readings import RTK_FIXED
 from flightctl.state import attitude_of, wrap_rad
-from hil.bench.sensors import EAST_M_PER_DEG, HOME, HOME_ALTITUDE_M, NORTH_M_PER_DEG
+from hil.bench.sensors import HOME_ALTITUDE_M, place_of, whole
 
 HEARTBEAT, GPS = mavlink.MAVLINK_MSG_ID_HEARTBEAT, mavlink.MAVLINK_MSG_ID_GPS_RAW_INT
 IMU, PRESSURE = mavlink.MAVLINK_MSG_ID_RAW_IMU, mavlink.MAVLINK_MSG_ID_SCALED_PRESSURE
@@ -39,8 +39,9 @@ class Facts:
 
 
 def _heartbeat(facts: Facts) -> Message:
-    flags = mavlink.MAV_MODE_FLAG_SAFETY_ARMED * facts.armed
-    flags |= mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+    flags = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+    if facts.armed:
+        flags |= mavlink.MAV_MODE_FLAG_SAFETY_ARMED
     kind, autopilot = mavlink.MAV_TYPE_HELICOPTER, mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA
     return mavlink.MAVLink_heartbeat_message(kind, autopilot, flags, facts.mode, facts.status, 3)
 
@@ -66,7 +67,7 @@ def _position(facts: Facts) -> Message:
 
 
 def _status(facts: Facts) -> Message:
-    healthy = FITTED & ~(RECEIVER * facts.radio_failsafe)
+    healthy = FITTED & ~RECEIVER if facts.radio_failsafe else FITTED
     return mavlink.MAVLink_sys_status_message(FITTED, FITTED, healthy, 0, 50_000, -1, -1, *[0] * 6)
 
 
@@ -85,34 +86,25 @@ def _gps(facts: Facts) -> Message:
 
 def _global_position(facts: Facts) -> Message:
     _, _, down, _, _, yaw, *velocity = facts.estimate[:9]
-    speeds_cmps = (_whole(100 * speed, 2**15) for speed in velocity)
-    heading = _whole(100 * (math.degrees(yaw) % 360), 36_000)
+    speeds_cmps = (whole(100 * speed, 2**15) for speed in velocity)
+    heading = whole(100 * (math.degrees(yaw) % 360), 36_000)
     return mavlink.MAVLink_global_position_int_message(
-        facts.stamp_ms, *_site(facts), _whole(-1000 * down), *speeds_cmps, heading
+        facts.stamp_ms, *_site(facts), whole(-1000 * down), *speeds_cmps, heading
     )
 
 
 def _display(facts: Facts) -> Message:
     _, _, down, _, _, yaw, north, east, sink = facts.estimate[:9]
-    speed_mps, heading_deg = math.hypot(north, east), _whole(math.degrees(yaw) % 360)
-    collective = _whole(max(facts.channels_us[2] - 1000, 0) / 10)
+    speed_mps, heading_deg = math.hypot(north, east), whole(math.degrees(yaw) % 360)
+    collective = whole(max(facts.channels_us[2] - 1000, 0) / 10)
     return mavlink.MAVLink_vfr_hud_message(
         speed_mps, speed_mps, heading_deg, collective, HOME_ALTITUDE_M - down, -sink
     )
 
 
 def _site(facts: Facts) -> tuple[int, int, int]:
-    north, east, down = facts.estimate[:3]
-    return (
-        _whole(1e7 * (HOME.latitude_deg + north / NORTH_M_PER_DEG)),
-        _whole(1e7 * (HOME.longitude_deg + east / EAST_M_PER_DEG)),
-        _whole(1000 * (HOME_ALTITUDE_M - down)),
-    )
-
-
-def _whole(value: float, limit: int = 2**31) -> int:
-    """An estimate may be absurd, or not finite."""
-    return int(value) if abs(value) < limit else 0
+    latitude_deg, longitude_deg, altitude_m = place_of(facts.estimate[:3])
+    return whole(1e7 * latitude_deg), whole(1e7 * longitude_deg), whole(1000 * altitude_m)
 
 
 # In ArduPilot's order: the attitude comes before the position.

@@ -37,14 +37,18 @@ class Telemetry:
     def set_interval(self, stream: float, interval_us: float) -> int:
         if stream not in STREAMS or not (interval_us in (-1, 0) or interval_us >= SHORTEST_US):
             return int(mavlink.MAV_RESULT_DENIED)
-        steps = max(round(min(interval_us, LONGEST_US) / 1000 / STEP_MS), 1) * (interval_us > 0)
-        self.periods[int(stream)] = steps if interval_us else self._unasked.get(int(stream), 0)
+        if interval_us > 0:
+            steps = max(round(min(interval_us, LONGEST_US) / 1000 / STEP_MS), 1)
+        else:  # 0 asks for the default, and -1 for none.
+            steps = 0 if interval_us else self._unasked.get(int(stream), 0)
+        self.periods[int(stream)] = steps
         return int(mavlink.MAV_RESULT_ACCEPTED)
 
     def send_once(self, stream: float, facts: Facts) -> int:
-        message = STREAMS[int(stream)](facts) if stream in STREAMS else None
-        self.replies += [message] if message else []
-        return int(mavlink.MAV_RESULT_ACCEPTED if message else mavlink.MAV_RESULT_FAILED)
+        if stream not in STREAMS or not (message := STREAMS[int(stream)](facts)):
+            return int(mavlink.MAV_RESULT_FAILED)
+        self.replies.append(message)
+        return int(mavlink.MAV_RESULT_ACCEPTED)
 
     def read_parameter(self, name: str, index: int = -1) -> None:
         """An unknown name or index gets no answer."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flightctl.link.framer import Framer, Packer
+from flightctl.arrays import Array
+from flightctl.link.framer import Frame, Framer, Packer
 from flightctl.maths import add, scale
 from flightctl.paths.plan import Plan
 from flightctl.paths.timing import STEADY_S, runs_of
@@ -16,9 +17,9 @@ from flightctl.runtime.setup import MENU
 from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ, STEP_S, angles_of
 from hil.aircraft.pilot import Aim
-from hil.bench.autopilot import SWITCH
 from hil.bench.line import Arrivals, Line
 from hil.bench.parameters import GROUND_STATION
+from hil.bench.receiver import SWITCH
 from hil.bench.score import SETTLE_S, Score, score
 from hil.bench.script import Script, Timeline
 from hil.bench.telemetry import SYSTEM
@@ -57,13 +58,12 @@ class Trial:
     ) -> None:
         self.world, self._plan, self._script = world, plan, script
         figure_s = PATIENCE * (STEADY_S + sum(run.duration_s for run in runs_of(plan))) + STEADY_S
-        self._high_steps = (
-            script.seconds or (figure_s if plan.leg else SETTLE_S + hover_s)
-        ) * RATE_HZ
+        self.high_s = script.seconds or (figure_s if plan.leg else SETTLE_S + hover_s)
+        self._high_steps = self.high_s * RATE_HZ
         self.timeline, self.witness, self.truth = Timeline(script.at), Witness(), Truth()
         self.account = self.witness  # As it stood when the script ended.
         self.witness.heard = self.witness.ready = by_pilot
-        self.steps = min(self.timeline.first_step, 0) - LEAD_IN_STEPS  # From the switch's move.
+        self.steps = self.timeline.first_step - LEAD_IN_STEPS  # From the switch's move.
         self._hold_at = self.timeline.first_step - 1
         self._waited = -LEAD_IN_STEPS
         self._uplink, self._downlink = Line(world.random), Line(world.random)
@@ -71,7 +71,7 @@ class Trial:
         self._aim = Aim(world.aircraft.state.position_ned_m, 0.0)
         self._flown = array("d")
         self._held, self._toured = True, -1
-        self.heard: list[bytes] = []  # The runtime's frames since the last step.
+        self.heard: list[Frame] = []  # From the runtime, since the last step.
         self.relayed: list[bytes] = []  # For the runtime, from a ground station.
         self.stall_s = 0.0  # What the script asks of the clock, before the next step.
 
@@ -83,9 +83,13 @@ class Trial:
     def held(self) -> bool:
         return self._held and self.steps > TAKEOVER_STEPS and not self.world.crashed
 
+    @property
+    def flown(self) -> Array:
+        """For each step from the move of the switch: the position, the heading and the sticks."""
+        return np.array(self._flown).reshape(-1, 8)
+
     def result(self, size: float = 1.0) -> Result:
-        poses, sticks = np.hsplit(np.array(self._flown).reshape(-1, 8), 2)
-        return Result(score(self._plan, poses, sticks, size), self.held)
+        return Result(score(self._plan, self.flown[:, :4], self.flown[:, 4:], size), self.held)
 
     def step(self, received: bytes) -> bytes:
         """For a caller that does not mind when, within a step, the bytes arrive."""
@@ -96,7 +100,7 @@ class Trial:
         """The witness listens before the line's faults do their work."""
         for frame in self._framer.feed(received):
             self.witness.hear(frame, self.steps * STEP_S)
-            self.heard.append(frame.data)
+            self.heard.append(frame)
 
     def choose(self, name: str) -> None:
         self.relayed.append(self._operator.pack(choice(SYSTEM, MENU.index(name))))
@@ -106,7 +110,7 @@ class Trial:
         world, scripted = self.world, 0 <= self.steps < self._high_steps
         self._follow_script()
         conditions, state = world.conditions, world.aircraft.state
-        written = [] if conditions.computer.port_lost else self.heard
+        written = [] if conditions.computer.port_lost else [one.data for one in self.heard]
         received = b"".join(data for _, data in self._uplink.carry(written, conditions.uplink))
         heading_rad = angles_of(state.attitude)[2]
         if self.steps == 0 or world.autopilot.overridden:
@@ -117,7 +121,7 @@ class Trial:
         willing = not self._script.tour or self.witness.ready or self.witness.engaged
         sent = world.step(received, self._aim, scripted and willing) + self.relayed
         self.heard, self.relayed = [], []
-        self.witness.see_switch(world.autopilot.channels_us[SWITCH], self.steps * STEP_S)
+        self.witness.see_switch(world.autopilot.receiver.channels_us[SWITCH], self.steps * STEP_S)
         if scripted:
             self._held &= world.autopilot.overridden or self.steps < TAKEOVER_STEPS
             self.truth.see(state, heading_rad, world.autopilot, self.steps * STEP_S)
@@ -135,10 +139,10 @@ class Trial:
         if self.timeline.conditions is not self.world.conditions:
             self.world.undergo(self.timeline.conditions)
         if (tour := self._script.tour) and self.witness.engaged:
-            flown, before = self.witness.told[Event.FIGURE_DONE], self._toured
-            self._toured = flown
-            if flown > before:
-                self.choose(tour[flown % len(tour)])
+            done = self.witness.told[Event.FIGURE_DONE]
+            if done > self._toured:
+                self.choose(tour[done % len(tour)])
+            self._toured = done
         if self.account is self.witness and self.steps >= self._high_steps:
             self.account = copy.deepcopy(self.witness)
 
@@ -154,4 +158,5 @@ class Trial:
         if self.witness.heard:
             self._waited += 1
             patient = self._waited < self._script.wait_s * RATE_HZ
-            self.steps += not (self.steps == self._hold_at and patient and not self.witness.ready)
+            if self.steps != self._hold_at or self.witness.ready or not patient:
+                self.steps += 1

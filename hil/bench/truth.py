@@ -18,7 +18,7 @@ class Truth:
         self.moved_m = self.speed_mps = self.turn_radps = 0.0
         self.turned_rad = 0.0  # In all, while the runtime flew it.
         self.overridden_s = -math.inf  # When an override was last in force.
-        self.crashed_s: float | None = None  # On the ground, or on its back.
+        self.crashed = False  # On the ground, or on its back.
         self.mode: Mode | None = None
 
     def see(self, state: State, heading_rad: float, autopilot: Autopilot, time_s: float) -> None:
@@ -31,5 +31,5 @@ class Truth:
             self.turn_radps = max(self.turn_radps, abs(rates[2]))
             self.turned_rad += wrap_rad(heading_rad - self._heading_rad)
         self._heading_rad = heading_rad
-        if self.crashed_s is None and not (position[2] < 0 and x * x + y * y < 0.5):
-            self.crashed_s = time_s
+        if not (position[2] < 0 and x * x + y * y < 0.5):
+            self.crashed = True

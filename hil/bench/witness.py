@@ -10,10 +10,9 @@ from flightctl.link.ardupilot import RELEASE_US, SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.safety.events import Event
-from hil.bench.receiver import overrides_in
+from hil.bench.receiver import STICKS, overrides_in
 
 EVENTS = {event.text: event for event in Event}
-STICKS = {0, 1, 2, 3}
 FRESH_S = 2.0  # After a move of the switch, an engagement may begin for this long.
 OVERSTAY_S = 0.7  # With the switch low. The runtime may have to miss RC_CHANNELS first.
 LATE_S, LATE_FOR_S = 0.04, 1.0  # Two steps of the bench's own, and how long they may matter.
@@ -49,11 +48,18 @@ class Witness:
         """Whether the bench ran late before every hand-back, or at all if there was none."""
         return self.late_at_s >= 0 and all(one.bench_late for one in self.handbacks)
 
+    @property
+    def obstacles(self) -> list[Event]:
+        """What it has told that blocks an engagement."""
+        return [event for event in self.told if event.blocks]
+
     def see_switch(self, pulse_us: int, time_s: float) -> None:
         if pulse_us > SWITCH_HIGH_US:
-            self._moved_s = time_s if self._was_low else self._moved_s
+            if self._was_low:
+                self._moved_s = time_s
             self._high_s, self._was_low = time_s, False
-        self._was_low |= pulse_us < SWITCH_LOW_US
+        elif pulse_us < SWITCH_LOW_US:
+            self._was_low = True
 
     def see_lateness(self, late_s: float, time_s: float) -> None:
         """The bench's own."""

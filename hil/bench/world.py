@@ -22,7 +22,7 @@ from hil.bench.estimator import Estimator
 from hil.bench.sensors import RawSensors
 from hil.bench.streams import HEARTBEAT, IMU, STREAMS, Facts
 
-__all__ = ["Hangar", "World", "hangar_of"]
+__all__ = ["World", "hangar_of"]
 
 LOW_US, HIGH_US = 1000, 2000
 PRESET_US = 900  # The collective of a receiver's failsafe, under FS_THR_VALUE.

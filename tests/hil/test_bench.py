@@ -9,19 +9,18 @@ from flightctl.paths.maneuver import Maneuver
 from flightctl.paths.plan import Plan
 from flightctl.settings import Settings
 from hil.aircraft.base import CALM
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.r50 import R50, Variant
-from hil.bench.runner import Bench, run, run_scenario
-from hil.bench.scenario import Check, Scenario, read_scenario
+from hil.bench.library import read_scenario
+from hil.bench.runner import Bench, run
+from hil.bench.scenario import Check, Scenario
 from hil.identify.model import identify
 from hil.search.train import train
 
 
 def test_one_policy_flies_every_manoeuvre_on_the_r50(policy):
-    outcomes = list(
-        run_scenario(
-            "reference", replace(read_scenario("reference"), seeds=2, hover_s=20), None, policy
-        )
-    )
+    scenario = replace(read_scenario("reference"), seeds=2, hover_s=20)
+    outcomes = list(run(Bench(policy=policy).cases("reference", scenario)))
     assert [one.failures for one in outcomes] == [[]] * 8
     assert all(0.03 < one.error_m <= 0.06 for one in outcomes[:4])
 
@@ -46,7 +45,8 @@ def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data):
     scenario = Scenario(maneuvers=("hover",), seeds=2, check=(Check(max_error_m=0.10),))
     policy = train(long)
     assert policy.origin.calibration  # Which the bench's autopilot must report, to pass preflight.
-    assert [one.failures for one in run_scenario("rate", scenario, short, policy)] == [[]]
+    bench = Bench(hangar_of(short), policy, short.origin.calibration)
+    assert [one.failures for one in run(bench.cases("rate", scenario))] == [[]]
 
 
 def ring_down_s(aircraft, policy, control):

@@ -15,17 +15,18 @@ from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.operator import choice
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.autopilot import Autopilot
-from hil.bench.clocks import lockstep
 from hil.bench.conditions import Wire
 from hil.bench.keyboard import FAULTS, Keyboard
 from hil.bench.line import Line
+from hil.bench.lockstep import lockstep
 from hil.bench.station import Station
 from hil.bench.timing import Timing
 from hil.bench.trial import Trial
-from hil.bench.world import World, hangar_of
+from hil.bench.world import World
 
 
 class Radio:
@@ -38,7 +39,7 @@ class Radio:
         for _ in range(steps):
             radio_us = [1500] * 4 + [1000, 1000, switch_us, 2000] if heard else None
             self.sent += scan(b"".join(self.autopilot.step(radio_us, [0.0] * 12)))[0]
-        return self.autopilot.channels_us[0]
+        return self.autopilot.receiver.channels_us[0]
 
     def ask(self, message, system=255):
         self.autopilot.receive(Packer(system, 191).pack(message))
@@ -127,7 +128,7 @@ def test_a_person_flips_the_switch_and_pulls_the_cable(policy):
     (keys, typed), told = os.pipe(), []
     trial, fly = attended(policy, lambda trial: Keyboard(trial, keys, told.append))
     engaged = []
-    for key in "x", " ", "u", "u ", " ":
+    for key in "x\x1b[B", " ", "u", "u ", " ":
         os.write(typed, key.encode())
         fly(4)
         engaged.append(trial.witness.engaged)

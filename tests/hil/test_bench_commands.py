@@ -11,7 +11,7 @@ from flightctl.files import write_stored
 from hil.aircraft.base import CALM
 from hil.aircraft.exact import exact_hangar
 from hil.aircraft.learned import Learned
-from hil.bench.scenario import suite
+from hil.bench.library import suite
 from tests.helpers import flightctl
 
 OWN = """
@@ -58,7 +58,7 @@ def test_a_folder_on_two_cores_gives_a_table_junit_and_logs(policy_file, tmp_pat
 
 def test_a_users_files_get_the_fault_scenarios(hil_run, model_file, monkeypatch):
     some = {name: suite()[name] for name in ("half-power", "takeover")}
-    monkeypatch.setattr("hil.bench.scenario.suite", lambda: some)
+    monkeypatch.setattr("hil.bench.library.suite", lambda: some)
     code, outcomes = hil_run(f"--model={model_file}", "--no-logs")
     assert (code, [one["scenario"] for one in outcomes]) == (0, ["takeover"])
 
@@ -72,6 +72,29 @@ def test_a_users_own_class_is_what_flies(hil_run):
     assert "no aircraft (KeyError" in hil_run("delay", "--aircraft=own.py:Other")[1]
     assert "ZeroDivisionError in line 13" in hil_run("delay", "--aircraft=own.py:Broken")[1]
     assert "names no class" in hil_run("delay", "--aircraft=own.py")[1]
+
+
+def test_a_later_change_can_end_a_fault(hil_run):
+    changes = "{ time_s = 1, downlink.cut = true }, { time_s = 1.04, downlink.cut = false }"
+    Path("blip.toml").write_text(f"seconds = 2\nat = [{changes}]")
+    assert hil_run("blip.toml")[0] == 0
+
+
+def test_a_change_that_never_came_fails(hil_run):
+    flight = "maneuvers = ['hover']\nhover_s = 1\nseeds = 1"
+    Path("late.toml").write_text(f"{flight}\nat = [{{ time_s = 12, pilot.radio = 'lost' }}]")
+    assert hil_run("late.toml")[1][0]["failures"] == ["it was over before the change at 12 s"]
+
+
+def test_a_campaigns_log_can_be_named_on_the_command_line(hil_run):
+    _, (outcome,) = hil_run("takeover", "--campaign=1", "--seed=7", "--logs=.")
+    assert main(["replay", outcome["flights"][0]["log"]]) == 0
+
+
+def test_jobs_go_by_the_cores_that_we_may_use(hil_run, monkeypatch):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0}, raising=False)
+    monkeypatch.setattr("multiprocessing.get_context", lambda _: pytest.fail("it started a pool"))
+    assert hil_run("takeover", "interlock")[0] == 0
 
 
 def test_a_model_says_when_it_leaves_its_data(hil_run, model_file):
@@ -102,7 +125,9 @@ def test_the_exact_model_is_near_the_compiled_one(
         ("at = [{ for_s = 1 }]", "need a `time_s`"),
         ("seconds = 2\nat = [{ time_s = 3 }]", "after the last"),
         ("at = [{ autopilot.mute = ['ATITUDE'] }]", "no MAVLink message"),
-        ("expect.told = ['stale']", "no event"),
+        ("expect.told = ['state_silnt']", "no event, and the nearest is 'state_silent'"),
+        ("at = [{ autopilot.parameters.RC_OVERIDE_TIME = 3 }]", "misspelt RC_OVERRIDE_TIME"),
+        ("seconds = 2\ncheck = [{ max_error_m = 0.001 }]", "`max_error_m` could never fail"),
         ("path.leg = [{ pause_s = 1 }]", "bad.toml: this path goes nowhere"),
     ],
 )

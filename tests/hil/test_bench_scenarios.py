@@ -15,8 +15,9 @@ from flightctl.safety import monitors
 from flightctl.safety.events import Event
 from flightctl.safety.switch import Switch
 from hil.bench.campaign import drawn
-from hil.bench.runner import Bench, run, run_scenario
-from hil.bench.scenario import SHIPPED, Runtime, Scenario, read_scenario, shipped, suite
+from hil.bench.library import SHIPPED, read_scenario, shipped, suite
+from hil.bench.runner import Bench, run
+from hil.bench.scenario import Runtime, Scenario
 from tests.conftest import RELEASED
 
 FAULTS = {name: one for name, one in suite().items() if one.tests_runtime}
@@ -25,11 +26,11 @@ BENCH = functools.cache(lambda logs: Bench(None, read_policy(RELEASED / "policy.
 
 @functools.cache
 def flown(name, logs):
-    return list(run(list(BENCH(logs).cases(name, replace(FAULTS[name], seeds=1)))))
+    return list(run(BENCH(logs).cases(name, replace(FAULTS[name], seeds=1))))
 
 
 def failures(name, policy, **changes):
-    (outcome,) = run_scenario(name, replace(read_scenario(name), **changes), None, policy)
+    (outcome,) = run(Bench(policy=policy).cases(name, replace(read_scenario(name), **changes)))
     return "; ".join(outcome.failures)
 
 
@@ -117,7 +118,7 @@ def test_a_seed_gives_the_same_bytes_and_a_campaign_the_same_flight(policy, tmp_
 
     def log(seed):
         cases = Bench(None, policy, logs=tmp_path).cases(*drawn(scenarios, seed), seed)
-        (outcome,) = run(list(cases))
+        (outcome,) = run(cases)
         assert not outcome.failures
         return Path(outcome.flights[0]["log"]).read_bytes()
 
@@ -130,7 +131,7 @@ def test_a_seed_gives_the_same_bytes_and_a_campaign_the_same_flight(policy, tmp_
 def test_a_tour_goes_on_after_a_hand_back_and_counts_it(policy):
     (fault,) = FAULTS["velocity-jump"].at
     tour = Scenario(seconds=75, tour=("triangle",), at=(replace(fault, for_s=0.02),))
-    (outcome,) = run_scenario("tour", tour, None, policy)
+    (outcome,) = run(Bench(policy=policy).cases("tour", tour))
     assert outcome.failures == [
         "it engaged 2 times, not 1",
         "it handed back at 2.02 s for state_jumped",

@@ -27,13 +27,10 @@ def add(parent: Commands) -> None:
     _serve(add_command(commands, "serve", "bench:serve", "be the helicopter at the end of a line"))
     _run(add_command(commands, "run", "suite:run", "run scenarios against the runtime"))
     add_command(commands, "list", "suite:list_shipped", "list the shipped scenarios")
-    log = add_command(
-        commands, "log", "bench:log", "log an identification flight by the scripted pilot"
-    )
+    log = add_command(commands, "log", "bench:log", "log a scripted identification flight")
     add_output(log, "LOG")
     _world(log)
     add_seconds(log, PILOTED_S, "the length of the flight")
-
     physics.add(commands)
 
 
@@ -41,11 +38,9 @@ def _serve(serve: Parser) -> None:
     serve.add_argument("--port", help="default: a new pseudo-terminal")
     add_baud(serve)
     _world(serve)
-    serve.add_argument(
-        "--policy", type=Path, help="report the calibration that it was learned with"
-    )
+    serve.add_argument("--policy", type=Path, help="report the calibration that it was learned in")
     add_maneuver(serve)
-    add_seconds(serve, None, "drop the switch after 10 s to settle and this long, and exit")
+    add_seconds(serve, None, "end a hover after 10 s to settle and this long")
     meaning = f"be a vehicle to a ground station (default: {STATION})"
     serve.add_argument("--gcs", nargs="?", const=STATION, metavar="PORT", help=meaning)
     meaning = "take the switch, and faults, from the keyboard"
