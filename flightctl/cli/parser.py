@@ -1,6 +1,6 @@
 """The command line."""
 
-from flightctl.cli.options import bench, bicycle, demo, flying, learning, logs, navigation, studies
+from flightctl.cli.options import bench, bicycle, demo, flying, learning, logs, studies
 from flightctl.cli.options.common import Parser
 
 
@@ -9,6 +9,6 @@ def build_parser() -> Parser:
         prog="flightctl", description="Learn a helicopter from a flight log, and fly it."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for group in demo, flying, learning, logs, navigation, bench, studies, bicycle:
+    for group in demo, flying, learning, logs, bench, studies, bicycle:
         group.add(commands)
     return parser

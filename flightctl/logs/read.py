@@ -13,6 +13,7 @@ from flightctl.link.px4 import STICK_SHAPING
 from flightctl.logs.flight import Flight, stretches_of
 from flightctl.logs.formats import dataflash, ulog
 from flightctl.logs.formats.csv import CsvLog
+from flightctl.logs.formats.dataflash_text import TEXT_FORMAT, TextDataFlash
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.formats.tlog import Tlog
@@ -77,8 +78,8 @@ def log_in(data: bytes, path: Path, settings: Settings) -> Log:
     # No record is longer than 255 bytes, so the magic abounds even where the start is damaged.
     if head.startswith(dataflash.MAGIC) or head.count(dataflash.MAGIC) > HEAD // 256:
         return dataflash.BinaryDataFlash(path, data)
-    if dataflash.TEXT_FORMAT.search(head):
-        return dataflash.TextDataFlash(path, data)
+    if TEXT_FORMAT.search(head):
+        return TextDataFlash(path, data)
     # Each time in a tlog starts with a zero byte, which text holds only as a block of damage.
     if not re.search(rb"[^\0]\0[^\0]", head) and head[:1] != b"\0":
         return CsvLog(path, data, settings.csv.columns)

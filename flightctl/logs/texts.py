@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.logs.formats.log import Log
+from flightctl.logs.formats.recording import Recording
 from flightctl.safety.events import Consequence, Event
 
 # What ERR's Subsys stands for, from 1: LogErrorSubsystem, in ArduPilot's AP_Logger.h.
@@ -38,7 +39,8 @@ def texts_in(log: Log) -> Iterator[Text]:
         event = Event.__members__.get(str(name))
         calm = event is not None and event.consequence is Consequence.NOTICE
         yield Text(time_s, "flightctl", str(text), not calm, str(name))
-    for time_s, words, level in rows(getattr(log, "announcements", ""), "text", "severity"):
+    announcements = log.announcements if isinstance(log, Recording) else ""
+    for time_s, words, level in rows(announcements, "text", "severity"):
         if words not in told and level <= mavlink.MAV_SEVERITY_WARNING:  # A failed check.
             yield Text(time_s, "flightctl", str(words), True)
     for message in "STATUSTEXT", "messages":

@@ -15,9 +15,9 @@ from flightctl.logs.series import Series
 from flightctl.navigation.channel import Tally
 from flightctl.navigation.estimate import Health
 from flightctl.navigation.inertial import Calibration, state_ahead
+from flightctl.navigation.log_readings import Readings, read_readings
 from flightctl.navigation.readings import Sample
 from flightctl.navigation.smoother import Smoother
-from flightctl.navigation.sources import Readings, read_readings
 from flightctl.navigation.tracker import LONGEST_STEP_BACK_S, Tracker
 from flightctl.paths.geodesy import Site
 from flightctl.settings import Settings

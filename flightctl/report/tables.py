@@ -1,4 +1,4 @@
-"""The page's tables."""
+"""The page's tables and lists."""
 
 from collections.abc import Iterator
 from html import escape
@@ -13,6 +13,10 @@ from flightctl.report.review import Review
 from flightctl.words import listed
 
 MOST_ROWS, OPEN_ROWS = 1000, 16
+ESTIMATORS = {
+    "autopilot": "the autopilot's estimate",
+    "own": "its own filter. Before and after that, the plots show the autopilot's estimate",
+}
 
 
 def flown(reviews: list[Review]) -> Iterator[str]:
@@ -101,10 +105,10 @@ def contents(review: Review) -> Iterator[str]:
     text = f"A {log.format} log of {len(log.data) / 1e6:.1f} MB."
     facts = overview.lacks_in_words
     if setup := overview.setup:
-        origin, own = setup.policy.origin, setup.estimator == "own"
+        origin = setup.policy.origin
         logs = listed([one.name for one in origin.logs])
         facts.append(f"The policy was learned in {origin.mode}, from {logs}.")
-        facts.append("It flew on " + ("its own filter." if own else "the autopilot's estimate."))
+        facts.append(f"It flew on {ESTIMATORS[setup.estimator]}.")
     elif not review.forecast:
         facts.append("With --model, the report also shows that model's forecasts.")
     sources = [
@@ -115,9 +119,7 @@ def contents(review: Review) -> Iterator[str]:
         f"About {review.name}",
         " ".join([text, *facts]),
         folded("Where each plot comes from", table(("Quantity", "Message", "Samples"), sources)),
-        folded(
-            f"All {len(counts)} kinds of message", table(("Message", "Records"), counts[:MOST_ROWS])
-        ),
+        _long("kinds of message", table(("Message", "Records"), counts[-MOST_ROWS:]), len(counts)),
     )
 
 

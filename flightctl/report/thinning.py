@@ -20,9 +20,8 @@ def thinned(time_s: Array, values: Array, most: int = MOST_POINTS) -> tuple[Arra
     holes = holes[np.argsort(-steps_s[holes])[:MOST_BREAKS]]
     rows = np.union1d(rows, np.append(holes, holes + 1))
     places = rows.searchsorted(holes) + 1
-    return np.insert(time_s[rows], places, time_s[holes]), np.insert(
-        values[rows], places, np.nan, 0
-    )
+    kept_s = np.insert(time_s[rows], places, time_s[holes])
+    return kept_s, np.insert(values[rows], places, np.nan, 0)
 
 
 def packed(values: Array) -> str:

@@ -1,4 +1,4 @@
-"""replay, report and export."""
+"""replay, report, export and estimate."""
 
 from pathlib import Path
 
@@ -41,6 +41,11 @@ def add(commands: Commands) -> None:
     export = _command(commands, "export", "a log as a table")
     add_output(export, "FILE.csv|FILE.mcap")
     export.add_argument("--message", metavar="NAME", help="every field of one message instead")
+
+    estimate = _command(commands, "estimate", "run the Kalman filter over a log's raw sensors")
+    add_output(estimate, "FILE.csv")
+    meaning = "add a backward pass, so that each state draws on the whole log"
+    estimate.add_argument("--smooth", action="store_true", help=meaning)
 
 
 def _command(commands: Commands, name: str, job: str) -> Parser:

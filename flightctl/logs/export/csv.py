@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -63,7 +63,7 @@ def message_csv(table: Table) -> Iterator[bytes]:
         many = {f"{name}[{i}]": one for i, one in enumerate(column.T)} if column.ndim > 1 else None
         flat |= many or {name: column}
 
-    def encoded(rows: list[list[object]]) -> bytes:
+    def encoded(rows: Iterable[Iterable[object]]) -> bytes:
         text = io.StringIO()
         csv.writer(text, lineterminator="\n").writerows(
             ["'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
@@ -71,10 +71,10 @@ def message_csv(table: Table) -> Iterator[bytes]:
         )
         return text.getvalue().encode()
 
-    yield encoded([[*flat]])
+    yield encoded([flat])
     for at in range(0, len(flat["time_s"]), BATCH):
         columns = (column[at : at + BATCH].tolist() for column in flat.values())
-        yield encoded([*map(list, zip(*columns, strict=True))])
+        yield encoded(zip(*columns, strict=True))
 
 
 def _nearest(among_s: Array, time_s: Array) -> Indices:

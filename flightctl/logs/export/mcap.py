@@ -79,12 +79,8 @@ def _topics(overview: Overview) -> Iterator[tuple[str, str, Timed]]:
     if SITE in groups:
         yield "/location", "foxglove.LocationFix", stamped(tables[SITE], _location)
     if texts := overview.texts:
-        columns = map(np.array, zip(*texts, strict=True))
-        yield (
-            "/texts",
-            "foxglove.Log",
-            stamped(dict(zip(texts[0]._fields, columns, strict=True)), _line),
-        )
+        table = dict(zip(texts[0]._fields, map(np.array, zip(*texts, strict=True)), strict=True))
+        yield "/texts", "foxglove.Log", stamped(table, _line)
 
 
 def _transform(row: Message) -> Message:

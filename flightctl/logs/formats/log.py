@@ -73,6 +73,11 @@ def losses_between(starts: Indices, ends: Indices, size: int) -> list[Loss]:
     return list(map(Loss, afters[gaps].tolist(), (befores[gaps] - afters[gaps]).tolist()))
 
 
+def offsets_of(data: bytes, octet: int) -> Indices:
+    octets, chunks = np.frombuffer(data, np.uint8), range(0, len(data) + 1, CHUNK)
+    return np.concatenate([at + np.flatnonzero(octets[at : at + CHUNK] == octet) for at in chunks])
+
+
 def records_at(data: bytes, starts: Indices, layout: np.dtype[Any]) -> NDArray[Any]:
     """A record at each of these rising offsets. Zeros follow the end of the file."""
     size = layout.itemsize

@@ -15,9 +15,9 @@ from flightctl.logs.streams.common import Objection, Phase, Streams, sticks_of
 from flightctl.logs.streams.suitability import GIVE_A_LOG, refusal
 from flightctl.logs.streams.vehicles import mode_name_of, other_by_type
 from flightctl.maths import rotation_of, to_world
+from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
 
-LONGEST_HEARTBEAT_GAP_S = 3.5
 RATE_REMEDY = "Log the flight with `flightctl record`, which asks for each at 50 Hz, and with GPS"
 FROM_PX4 = Objection("this tlog is from PX4", "Give the .ulg from the autopilot's card")
 NOT_A_TLOG = "this is not a telemetry log: it holds no MAVLink from an autopilot"
@@ -85,9 +85,8 @@ def _phases(beats: Series, end_s: float) -> list[Phase]:
     marks = list(zip(beats.time_s.tolist(), statuses, strict=True))
     marks += [(min(end_s, time_s + 1.0), status) for time_s, status in marks[-1:]]
     spans = [
-        (start_s, stop_s, status if status == later and known else None)
+        (start_s, stop_s, status == later and stop_s - start_s <= HEARTBEAT_LIFE_S and status)
         for (start_s, status), (stop_s, later) in pairwise(marks)
-        for known in [stop_s - start_s <= LONGEST_HEARTBEAT_GAP_S]
     ]
     runs = ((status, list(run)) for status, run in groupby(spans, key=lambda span: span[2]))
     return [Phase(run[0][0], run[-1][1], *status) for status, run in runs if status]

@@ -52,10 +52,8 @@ def mode_names(other_vehicle: str) -> Callable[[int], str]:
     """Of ArduPilot's firmware for a vehicle that `other_by_firmware` named."""
     kinds = (kind for kind, words in OTHERS.items() if words in other_vehicle)
     kind = next(kinds, mavlink.MAV_TYPE_HELICOPTER)
-    autopilot, custom = (
-        mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA,
-        mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED,
-    )
+    autopilot = mavlink.MAV_AUTOPILOT_ARDUPILOTMEGA
+    custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
     return lambda number: mode_name_of(
         mavlink.MAVLink_heartbeat_message(kind, autopilot, custom, number, 0, 3)
     )
