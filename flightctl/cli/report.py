@@ -24,23 +24,19 @@ def report(arguments: Namespace) -> bool:
     ]
     write_atomically(arguments.output, report_page(*reviews).encode(errors="replace"))
     first = reviews[0]
-    lacks, damage = first.overview.lacks, first.overview.log.damage()
     facts = {
         "output": str(arguments.output),
         "verdict": str(first.verdict),
         "good": first.verdict.good,
         "stages": _stages(first),
-        "lacks": lacks,
-        "damage": damage,
+        "lacks": first.overview.lacks,
+        "damage": first.overview.log.damage(),
     }
-    emit(
-        arguments,
-        facts,
-        *first.verdict.sentences,
-        *damage,
-        *first.overview.lacks_in_words,
-        f"Wrote {arguments.output}",
-    )
+    lines: list[str] = []
+    for one in reviews:
+        lines += [f"{one.name}:"] * (len(reviews) > 1)
+        lines += [*one.verdict.sentences, *one.overview.log.damage(), *one.overview.lacks_in_words]
+    emit(arguments, facts, *lines, f"Wrote {arguments.output}")
     return True
 
 

@@ -1,12 +1,12 @@
 """What flightctl and the autopilot said, in any format."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.logs.formats.log import Log
-from flightctl.logs.formats.recording import Recording
+from flightctl.logs.formats.recording import NAMES_BY_TEXT, announcements_in
 from flightctl.safety.events import Consequence, Event
 
 # What ERR's Subsys stands for, from 1: LogErrorSubsystem, in ArduPilot's AP_Logger.h.
@@ -28,7 +28,7 @@ class Text(NamedTuple):
 
 
 def texts_in(log: Log) -> Iterator[Text]:
-    def rows(name: str, *fields: str) -> Iterator[tuple[float, ...]]:
+    def rows(name: str, *fields: str) -> Iterator[tuple[Any, ...]]:
         table, fields = log.get(name, {}), ("time_s", *fields)
         held = table.keys() >= {*fields}
         return zip(*(table[field].tolist() for field in fields if held), strict=True)
@@ -39,13 +39,14 @@ def texts_in(log: Log) -> Iterator[Text]:
         event = Event.__members__.get(str(name))
         calm = event is not None and event.consequence is Consequence.NOTICE
         yield Text(time_s, "flightctl", str(text), not calm, str(name))
-    announcements = log.announcements if isinstance(log, Recording) else ""
-    for time_s, words, level in rows(announcements, "text", "severity"):
-        if words not in told and level <= mavlink.MAV_SEVERITY_WARNING:  # A failed check.
-            yield Text(time_s, "flightctl", str(words), True)
+    for time_s, words, level in rows(announcements_in(log), "text", "severity"):
+        warns = level <= mavlink.MAV_SEVERITY_WARNING
+        # Our own log adds the failed checks. Another's may hold any onboard computer's texts.
+        if (warns and words not in told) if "calls" in log else words in NAMES_BY_TEXT:
+            yield Text(time_s, "flightctl", words, warns)
     for message in "STATUSTEXT", "messages":
         for time_s, words, level in rows(message, "text", "severity"):
-            yield Text(time_s, "autopilot", str(words), level <= mavlink.MAV_SEVERITY_WARNING)
+            yield Text(time_s, "autopilot", words, level <= mavlink.MAV_SEVERITY_WARNING)
     yield from (Text(t, "autopilot", str(words), False) for t, words in rows("MSG", "Message"))
     parts = dict(enumerate(SUBSYSTEMS.split(", "), 1))
     _, times_s, errors = log.series("ERR", "Subsys", "ECode")

@@ -36,7 +36,8 @@ def flown(reviews: list[Review]) -> Iterator[str]:
         for stage in engagement.stages
     ]
     if rows:
-        yield _long("stages", table(["Log"] * several + [*header], rows[-MOST_ROWS:]), len(rows))
+        stages = _long("stages", table(["Log"] * several + [*header], rows[-MOST_ROWS:]), len(rows))
+        yield f'<div id="stages">{stages}</div>'
     notes = [
         f"{review.name}: " * several + note
         for review in reviews

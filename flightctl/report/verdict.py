@@ -33,7 +33,9 @@ def verdict_of(overview: Overview, engagements: list[Engagement]) -> Verdict:
         return _of_engagements(overview, engagements)
     sentences = _by_others(overview)
     if not isinstance(overview.log, Recording):
-        return Verdict([*sentences, "flightctl did not fly it."], None)
+        heard = [text for text in overview.texts if text.source == "flightctl" and text.warns]
+        sentences += _warned("flightctl", heard)
+        return Verdict([*sentences, "flightctl did not write this log."], None)
     refused = {text.time_s for text in overview.texts if text.name == Event.REFUSED.name}
     reasons = dict.fromkeys(
         text.text

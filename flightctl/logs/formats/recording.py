@@ -15,7 +15,7 @@ from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.logs import recording
 from flightctl.logs.columns import COLUMNS, POSITION
-from flightctl.logs.formats.log import Table, texts_of
+from flightctl.logs.formats.log import Log, Table, texts_of
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.series import angles_of_rows, wrapped_rad
 from flightctl.safety.events import Event
@@ -35,6 +35,11 @@ EVENT = np.dtype([*START, ("name", f"S{recording.PIECE_BYTES}")])
 TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight.trace` lists them.
 PULSES = [f"{control}_us" for control in CONTROLS]
 NAMES_BY_TEXT = {event.text: event.name for event in Event}
+
+
+def announcements_in(log: Log) -> str:
+    """The name of the table of our status texts, if it has one."""
+    return next((one for one in log if re.fullmatch(rf"STATUSTEXT@\d+\.{OUR_COMPONENT}", one)), "")
 
 
 class Recording(Tlog):
@@ -60,8 +65,6 @@ class Recording(Tlog):
         )
         self._calls = self.payloads(self._call_rows, CALL)
         self._sender = f"{head[0].system}.{OUR_COMPONENT}"
-        ours = (one for one in self if re.fullmatch(rf"STATUSTEXT@\d+\.{OUR_COMPONENT}", one))
-        self.announcements = next(ours, "")  # The name of the table of our texts.
         self._channels = settings.channels if settings else Channels()
         self._first_version = (self._calls["length"][:1] < recording.CALL_LAYOUT.size).any()
         self._tables: dict[str, Callable[[], Table]] = {
@@ -126,7 +129,7 @@ class Recording(Tlog):
 
     def _events(self) -> Table:
         """The first version logged only their texts. Another core's may be unknown to this one."""
-        if self._first_version and (told := self.get(self.announcements)):
+        if self._first_version and (told := self.get(announcements_in(self))):
             names = np.array([NAMES_BY_TEXT.get(text, "") for text in told["text"]])
             return {"time_s": told["time_s"], "name": names, "text": told["text"]}
         names = texts_of(self.payloads(self._event_rows, EVENT)["name"])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 import flightctl
+from flightctl.cli.main import main
 from flightctl.errors import InputError
 from flightctl.logs.export.csv import flight_csv, flight_table
 from flightctl.logs.overview import overview_of
@@ -19,7 +20,7 @@ from flightctl.report.thinning import thinned
 from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from tests.flightctl.logs import test_read, test_tlog
-from tests.flightctl.logs.flights import flown, flown_on_px4, log_of, run
+from tests.flightctl.logs.flights import flown, flown_on_px4, log_of, run, saved
 from tests.helpers import frames_of
 
 
@@ -86,6 +87,22 @@ def test_a_flight_on_our_filter_is_shown_to_its_end_and_at_its_height():
     assert (time_s[0] < 0.1, time_s[-1]) == (True, calls[-1].now_s)
     assert np.abs(np.diff(places_m, axis=0)).max() < 0.3
     assert groups["setpoint"].values[0, 2] == pytest.approx(places_m[0, 2], abs=0.5)
+
+
+def test_a_ground_stations_log_shows_what_flightctl_said():
+    heard = (
+        stamped([*(frame.data for frame in call.received), *call.sent], 1e9 + call.now_s)
+        for call in flown("too fast")[1]
+    )
+    review = reviewed(b"".join(heard))
+    assert Event.TOO_FAST.text in [text.text for text in review.overview.texts if text.warns]
+    assert "flightctl gave" in str(review.verdict)
+
+
+def test_both_flights_of_an_overlay_are_told(tmp_path, capsys):
+    logs = [str(saved(tmp_path, kind, f"{kind}.tlog")) for kind in ("usual", "too fast")]
+    main(["report", *logs, "-o", str(tmp_path / "a.html")])
+    assert Event.TOO_FAST.text in capsys.readouterr().out
 
 
 def test_an_old_log_gives_its_voltages_and_its_velocity(data):
