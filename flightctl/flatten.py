@@ -8,7 +8,7 @@ written out again as one function with no calls, which does the same operations 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 Result = TypeVar("Result")
@@ -45,7 +45,11 @@ def _operator(sign: str, neutral: float | None = None) -> tuple[Operator, Operat
     def apply(a: Any, b: Any) -> Any:
         if b == neutral or (a == neutral and sign in "+*"):
             return a if b == neutral else b
-        return 0.0 if sign == "*" and 0 in (a, b) else _term(f"{{0}} {sign} {{1}}", a, b)
+        if sign == "*" and 0 in (a, b):
+            return 0.0
+        # The interpreter is quickest where both are floats.
+        a, b = (one if isinstance(one, Term) else float(one) for one in (a, b))
+        return _term(f"{{0}} {sign} {{1}}", a, b)
 
     return apply, lambda a, b: apply(b, a)
 
@@ -154,13 +158,20 @@ BUILTINS = {
     "min": _symbolic(min, "{1} if {1} < {0} else {0}"),
     "max": _symbolic(max, "{1} if {1} > {0} else {0}"),
     "int": _symbolic(int, "int({0})"),
+    "round": _symbolic(round, "round({0})"),
 }
 
 
 def _traceable(function: FunctionType) -> FunctionType:
     """A copy that, like all that it calls, finds the BUILTINS which take symbols."""
     scope = function.__globals__ | BUILTINS
-    for name in function.__code__.co_names:
-        if name not in BUILTINS and isinstance(called := scope.get(name), FunctionType):
+    for name in names_in(function.__code__) - BUILTINS.keys():
+        if isinstance(called := scope.get(name), FunctionType):
             scope[name] = _traceable(called)
     return FunctionType(function.__code__, scope)
+
+
+def names_in(code: CodeType) -> set[str]:
+    """Those that it may look up, also within its comprehensions."""
+    inner = (names_in(const) for const in code.co_consts if isinstance(const, CodeType))
+    return set(code.co_names).union(*inner)

@@ -24,6 +24,7 @@ VALID_US = range(SHORTEST_US, LONGEST_US + 1)
 SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
 # On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
 RELEASE_US, LEAVE_US = 0, 65535
+OVERRIDE = Struct("<8HBB")  # Channels 1 to 8 and the target. The zeros that follow are not sent.
 CALIBRATION = ("MIN", "TRIM", "MAX", "DZ", "REVERSED")
 
 
@@ -72,15 +73,13 @@ def is_flying(armed: bool, status: int) -> bool:
 class Overrides:
     """Drives these channels, and leaves every other one alone."""
 
-    LAYOUT = Struct("<8HBB")  # Channels 1 to 8 and the target. The zeros that follow are not sent.
-
     def __init__(self, system: int, channels: Sequence[int]) -> None:
         places = [channels.index(one) if one in channels else -3 for one in range(1, 9)]
         self._spread = itemgetter(*places, -2, -1)
         self._others = LEAVE_US, system, AUTOPILOT_COMPONENT
 
     def of(self, pulses_us: tuple[int, ...]) -> Packed:
-        payload = self.LAYOUT.pack(*self._spread(pulses_us + self._others))
+        payload = OVERRIDE.pack(*self._spread(pulses_us + self._others))
         return mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE, payload
 
 

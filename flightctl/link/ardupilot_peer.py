@@ -66,7 +66,7 @@ class ArduPilotPeer(Peer):
         return ardupilot_checks.checks(self.parameters.values, self._settings, self._calibration)
 
     def mode_number(self, name: str) -> int:
-        return ardupilot.Mode[name.upper()]
+        return ardupilot.Mode[name.upper()].value
 
     def mode_name(self, number: int) -> str:
         return ardupilot.mode_name(number)

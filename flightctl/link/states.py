@@ -4,13 +4,14 @@ import math
 from collections import deque
 from typing import NamedTuple
 
-from flightctl.maths import Vector, add, scale, subtract, turn
+from flightctl.flatten import flatten
+from flightctl.maths import Vector, add, dot, scale, subtract, turn
 from flightctl.state import STEP_MS, State, angles_of, wrap_rad
 
 SHORTEST_STEP_MS = 15  # A faster stream is thinned out to the policy's rate.
 LONGEST_STEP_MS = 160  # Beyond it, one state says little about the next.
 REORDERED_MS = 500  # A stamp that goes back further is a reboot.
-LEAP_MS = 600_000  # So is one that leaps this far ahead, as it seems to after 25 days of uptime.
+LEAP_S = 600.0  # So is one that leaps this far ahead, as it seems to after 25 days of uptime.
 RATE_WINDOW = 40
 DRIFT = 0.001  # How much slower than ours the sender's clock may run.
 RESET_M, RESET_RAD = 0.3, 0.1
@@ -58,19 +59,17 @@ class StateStream:
         self.state, self.stamp_ms, self.at_s, self.fresh = state, stamp_ms, now_s, True
 
     def _follow(self, before: State, after: State, step_ms: int, now_s: float) -> None:
-        waited_s = now_s - self.at_s
-        if not 0 < step_ms < 1000 * waited_s + LEAP_MS:
+        waited_s, step_s = now_s - self.at_s, step_ms / 1000
+        if not 0.0 < step_s < waited_s + LEAP_S:
             self.rebooted, self.lag_s = True, 0.0
             return
         self.step_ms = step_ms
-        lag_s = self.lag_s + waited_s * (1 - DRIFT) - step_ms / 1000
+        lag_s = self.lag_s + waited_s * (1.0 - DRIFT) - step_s
         self.lag_s = lag_s if lag_s > 0.0 else 0.0
         self._count(step_ms)
         announced = self.reset_count != self._followed_count
-        if step_ms <= LONGEST_STEP_MS and (
-            announced or not _is_near(before, after, step_ms / 1000)
-        ):
-            self._compare(before, after, step_ms / 1000, announced)
+        if step_ms <= LONGEST_STEP_MS and (announced or _nearness(before, after, step_s) >= 1.0):
+            self._compare(before, after, step_s, announced)
 
     def _count(self, step_ms: int) -> None:
         times_ms = self._times_ms
@@ -78,7 +77,7 @@ class StateStream:
             step_ms += times_ms.pop() - times_ms[-1]
         step_ms = step_ms if step_ms < LONGEST_STEP_MS else LONGEST_STEP_MS
         times_ms.append(times_ms[-1] + step_ms)
-        self.steps = 1 if step_ms < 1.5 * STEP_MS else round(step_ms / STEP_MS)
+        self.steps = 1 if 2 * step_ms < 3 * STEP_MS else round(step_ms / STEP_MS)
         if len(times_ms) > RATE_WINDOW // 2:
             self.rate_hz = 1000 * (len(times_ms) - 1) / (times_ms[-1] - times_ms[0])
 
@@ -95,16 +94,20 @@ class StateStream:
             self.resets.append(Reset(shift, turn_rad))
 
 
-def _is_near(before: State, after: State, step_s: float) -> bool:
-    """So near that there is no need to compare, as in nearly every step."""
+@flatten
+def _nearness(before: State, after: State, step_s: float) -> float:
+    """Under 1 there is no need to compare, as in nearly every step."""
     (was_m, was, was_mps, _), (now_m, now, now_mps, now_radps) = before, after
-    return (
-        math.dist(was_m, now_m) + step_s * math.hypot(*now_mps) < RESET_M
-        and 2 * math.dist(was, now) + step_s * math.hypot(*now_radps) < RESET_RAD
-        and math.dist(was_mps, now_mps) < BREAK_MPS
-    )
+    moved, gained = subtract(now_m, was_m), subtract(now_mps, was_mps)
+    turned2 = sum(4.0 * (a - b) * (a - b) for a, b in zip(was, now, strict=True))
+    # The square of a sum is at most twice the sum of the squares.
+    shift2 = 2.0 * (dot(moved, moved) + step_s * step_s * dot(now_mps, now_mps))
+    turn2 = 2.0 * (turned2 + step_s * step_s * dot(now_radps, now_radps))
+    pose = max(shift2 * RESET_M**-2, turn2 * RESET_RAD**-2)
+    return max(pose, dot(gained, gained) * BREAK_MPS**-2)
 
 
 def elapsed_ms(earlier_ms: int, later_ms: int) -> int:
     """Right across the stamps' wrap, and negative after a reboot."""
-    return (later_ms - earlier_ms + 2**31) % 2**32 - 2**31
+    step_ms = later_ms - earlier_ms
+    return step_ms if -(2**29) < step_ms < 2**29 else (step_ms + 2**31) % 2**32 - 2**31

@@ -1,5 +1,6 @@
 """One engagement, from the move of the switch to the hand-back."""
 
+from flightctl.flatten import flatten
 from flightctl.link.ardupilot import pulse_us, stick_of
 from flightctl.link.peer import Peer, Pulses
 from flightctl.link.states import StateStream
@@ -9,7 +10,7 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import STEP_MS, State, Sticks
+from flightctl.state import STEP_MS, State, Sticks, as_sticks
 
 IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
@@ -91,14 +92,14 @@ class Engagement:
         return _sticks(self._peer.sticks_us) if self._peer.mode == self._mode else None
 
 
+@flatten
 def _sticks(pulses_us: Pulses) -> Sticks:
-    a, b, c, d = pulses_us
-    return stick_of(a), stick_of(b), stick_of(c), stick_of(d)
+    return as_sticks([stick_of(pulses_us[i]) for i in range(4)])
 
 
+@flatten
 def _pulses(sticks: Sticks) -> Pulses:
-    a, b, c, d = sticks
-    return pulse_us(a), pulse_us(b), pulse_us(c), pulse_us(d)
+    return tuple(map(pulse_us, sticks))
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

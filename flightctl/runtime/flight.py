@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from flightctl.control.controller import NO_NUDGE, Controller, Law
 from flightctl.control.setpoint import Setpoint
+from flightctl.flatten import flatten
 from flightctl.link.states import Reset
 from flightctl.maths import Vector
 from flightctl.paths.placement import Placement
@@ -63,7 +64,7 @@ class Flight:
         setup, setpoint = self._setup, controller.setpoint
         self._conduct = self._conduct or Conduct(setup.settings.limits, seen, now_s)
         found = self._conduct.conditions(seen, setpoint, now_s)
-        if controller.wound_up or max(map(abs, sticks)) >= END_OF_TRAVEL:
+        if controller.wound_up or _widest(sticks) >= END_OF_TRAVEL:
             found.append(Event.SATURATED)
         # It needs its probes to be flown.
         if since and setup.probes and not setup.shadow and self._mismatches(state, since):
@@ -91,7 +92,8 @@ class Flight:
         """
         placement = self.placement
         near_m = setpoint.position_ned_m if self.hovering else nearest_m
-        steered = sum(seen, ()) + setpoint.position_ned_m + setpoint.heading + near_m
+        state = seen[0] + seen[1] + seen[2] + seen[3]
+        steered = state + setpoint.position_ned_m + setpoint.heading + near_m
         return steered + placement.origin_ned_m + (placement.axes_rad, MENU.index(self.name))
 
     def follow(self, reset: Reset) -> None:
@@ -104,3 +106,9 @@ class Flight:
         assert self._controller  # Or we would not be hovering.
         self._controller.begin(placement.track, self.placement.axes_to(placement))
         self.placement, self.name = placement, name
+
+
+@flatten
+def _widest(sticks: Sticks) -> float:
+    a, b, c, d = map(abs, sticks)
+    return max(max(a, b), max(c, d))

@@ -6,7 +6,6 @@ with, and the more so the more it is suspected. A healthy aircraft answers, and 
 """
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ STRONG_PROBE = 0.4  # Of a full one.
 ANSWER_STEPS, HUNCH = 8, 8.0  # When a probe begins to show, and what counts from before.
 ODD = 2.4  # Surprises of this much more power than usual are suspect too.
 SETTLING_STEPS = 10  # Of the filters at the start, and of a probe before it is believed.
-USUAL_SHARE, FIT_SHARE, LATELY_SHARE = 0.004, 0.05, 0.25  # 5 s, 0.4 s and 80 ms.
+USUAL_STEPS, FIT_SHARE, LATELY_SHARE = 250, 0.05, 0.25  # 5 s, 0.4 s and 80 ms.
 BUSY = 0.25
 PROBE_ERROR = 0.3  # Of its power. A dead stick misses all of it.
 RESONANCE = 5.0  # The policy may add this much to that power.
@@ -61,7 +60,7 @@ class Timing:
         weight = due / variance
         weak = self.weak + weight * (WEAKEST * due - found)
         strong = self.strong + weight * (found - STRONGEST * due)
-        self.weak, self.strong = weak if weak > 0 else 0.0, strong if strong > 0 else 0.0
+        self.weak, self.strong = weak if weak > 0.0 else 0.0, strong if strong > 0.0 else 0.0
         self.misfit += FIT_SHARE * ((found - due) * (found - due) - self.misfit)
 
 
@@ -79,10 +78,10 @@ class Noise:
         self.effort += LATELY_SHARE * (due2 - self.effort)
         share = _share(steps)
         if steps > RATE_HZ:  # Or the model's error under a probe would feed the next probe.
-            share /= 1 + BUSY * self.effort / (usual + 1e-12)
+            share /= 1.0 + BUSY * self.effort / (usual + 1e-12)
         self.usual = usual = usual + share * (_min(missed2, found2 + usual) - usual)
         # Few samples may flatter it.
-        noise = _max(usual * (1 + SETTLING_STEPS / steps), _min(self.if_healthy, self._if_dead))
+        noise = _max(usual * (1.0 + SETTLING_STEPS / steps), _min(self.if_healthy, self._if_dead))
         return noise + MODEL_ERROR * MODEL_ERROR * _max(self.effort, due2) + 1e-12
 
 
@@ -91,7 +90,7 @@ class Evidence:
         self, scrutiny: Scrutiny, gain: float, wave_answer: Sequence[float], phase: int
     ) -> None:
         """The model expects `gain` of a unit stick, and `wave_answer` of a few unit WAVEs."""
-        self._scrutiny, self._phase = scrutiny, phase
+        self._certain, self._idle_probe, self._phase = scrutiny.certain, scrutiny.idle_probe, phase
         self._gross = scrutiny.gross * max(abs(gain), *wave_answer) + 1e-9
         passed = map(Band(0.0).passed, wave_answer)
         self._wave_power = sum(x * x for x in passed) / len(wave_answer) + 1e-9
@@ -99,7 +98,7 @@ class Evidence:
         self._noise = Noise()
         # What was found is held back a step. It may be a step early, on time, or 40 ms late.
         self._timings = Timing(0), Timing(1), Timing(3)
-        self._dues, self._found = deque([0.0] * 4, 4), 0.0
+        self._dues, self._found = (0.0, 0.0, 0.0, 0.0), 0.0
         self._steps = self._suspect_steps = 0
         self._lasting = self._sudden = self._size = 0.0
         self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
@@ -118,15 +117,15 @@ class Evidence:
         suspicion = _max(evidence / SUSPECT, noise.if_healthy / ordinary)
         full = math.sqrt(PROBE_EVIDENCE * noise.usual / self._wave_power)
         full = LEAST_PROBE if full < LEAST_PROBE else _min(full, MOST_PROBE)
-        strongly = suspicion > 1 or self._size > STRONG_PROBE * full
-        self._suspect_steps = (self._suspect_steps + 1) * strongly
+        strongly = suspicion > 1.0 or self._size > STRONG_PROBE * full
+        self._suspect_steps = self._suspect_steps + 1 if strongly else 0
         if self._suspect_steps == ANSWER_STEPS:  # Until now a sharp gust could pass for a fault.
             for timing in self._timings:
                 timing.weak, timing.strong = _min(timing.weak, HUNCH), _min(timing.strong, HUNCH)
-        probed = evidence / self._scrutiny.certain * (self._suspect_steps > SETTLING_STEPS)
+        probed = evidence / self._certain if self._suspect_steps > SETTLING_STEPS else 0.0
         self.doubt = _max(probed, abs(self._sudden) / self._gross)
         # Noise that happens to keep step with the probe is outgrown.
-        share = _min(self._scrutiny.idle_probe + suspicion**4, 1.0 + evidence / HUNCH)
+        share = _min(self._idle_probe + suspicion**4.0, 1.0 + evidence / HUNCH)
         wanted = _min(full * share, MOST_PROBE)
         self._size += 0.5 * (wanted - self._size)
         self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
@@ -134,8 +133,8 @@ class Evidence:
     def _weigh(self, effect: float, surprise: float) -> float:
         """The evidence under whichever timing is kindest to the stick."""
         self._bands = self._bands or (Band(effect), Band(surprise))
-        dues, found, (a, b, c) = self._dues, self._found, self._timings
-        dues.appendleft(self._bands[0].passed(effect))
+        past, found, (a, b, c) = self._dues, self._found, self._timings
+        self._dues = dues = self._bands[0].passed(effect), past[0], past[1], past[2]
         self._found = dues[0] + self._bands[1].passed(surprise)
         best = (
             b if b.misfit <= a.misfit and b.misfit <= c.misfit else a if a.misfit < c.misfit else c
@@ -151,7 +150,7 @@ class Evidence:
 
 def _share(steps: int) -> float:
     """Of a slow mean, which at first is a plain one."""
-    return 1 / steps if steps * USUAL_SHARE < 1 else USUAL_SHARE
+    return 1 / steps if steps < USUAL_STEPS else 1 / USUAL_STEPS
 
 
 # The built-in ones take three times as long, and are wanted fifty times in a step.

@@ -5,7 +5,7 @@ import math
 from flightctl.flatten import flatten
 from flightctl.link.peer import Peer
 from flightctl.link.states import StateStream
-from flightctl.maths import Vector, rotation_of, to_body
+from flightctl.maths import Vector, dot, rotation_of, sqrt, to_body
 from flightctl.model.dynamics import ENVELOPE, Dynamics
 from flightctl.safety.events import Event
 from flightctl.settings import Fence, Limits
@@ -15,7 +15,7 @@ Bounds = list[tuple[float, float]]  # For each of the ENVELOPE.
 
 STATE_LIFE_S = 0.15
 MOST_LAG_S = 0.08
-SLOWEST_STATE_HZ = 35
+SLOWEST_STATE_HZ = 35.0
 RADIO_LIFE_S = 0.5
 HEARTBEAT_LIFE_S = 3.5
 OVERRUN_S = 0.06  # Between calls, which a timer makes every 30 ms.
@@ -71,18 +71,18 @@ def of_place(site_ned_m: Vector, fence: Fence) -> list[Event]:
 
 
 def of_motion(state: State, limits: Limits, known: Bounds) -> list[Event]:
-    upright, margin = _motion(state, known)
+    upright, speed_mps, margin = _motion(state, known)
     found = [Event.TOO_STEEP] if upright < math.cos(math.radians(limits.tilt_deg)) else []
-    if math.hypot(*state.velocity_ned_mps) > limits.speed_mps:
+    if speed_mps > limits.speed_mps:
         found.append(Event.TOO_FAST)
-    if margin <= 0:
+    if margin <= 0.0:
         found.append(Event.OUTSIDE_DATA)
     return found
 
 
 @flatten
-def _motion(state: State, known: Bounds) -> tuple[float, float]:
-    """The cosine of the tilt, and the least margin to any bound."""
+def _motion(state: State, known: Bounds) -> Vector:
+    """The cosine of the tilt, the speed, and the least margin to any bound."""
     rotation = rotation_of(state.attitude)
     down = rotation[2]
     # The wind is not known in flight, so ground speed stands for airspeed. The tilt shows both.
@@ -91,7 +91,7 @@ def _motion(state: State, known: Bounds) -> tuple[float, float]:
     for i, value in enumerate(velocity + (down[1], -down[0]) + state.rates_body_radps):
         above, below = value - known[i][0], known[i][1] - value
         margin = min(min(margin, above), below)
-    return down[2], margin
+    return down[2], sqrt(dot(velocity, velocity)), margin
 
 
 def bounds_of(dynamics: Dynamics) -> Bounds:

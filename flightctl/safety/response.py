@@ -68,7 +68,7 @@ class Response:
     @property
     def mismatched(self) -> bool:
         a, b, c, d = self.evidence
-        return max(a.doubt, b.doubt, c.doubt, d.doubt) > 1
+        return a.doubt > 1.0 or b.doubt > 1.0 or c.doubt > 1.0 or d.doubt > 1.0
 
     def update(self, state: State, since: Sequence[Sticks]) -> None:
         """A state, and the sticks that were in force at each step since the last one."""
@@ -83,8 +83,8 @@ class Response:
         before, rotation = self._state, rotation_of(self._state.attitude)
         inputs = self._memory.step(before, rotation, CALM, sticks)
         compared = self._compare(inputs, before, rotation, state)
-        for evidence, (effect, surprise) in zip(self.evidence, compared, strict=True):
-            evidence.update(effect, surprise)
+        for i, (effect, surprise) in enumerate(compared):
+            self.evidence[i].update(effect, surprise)
         self._state = state
 
 

@@ -4,11 +4,13 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.extending import register_jitable
+
+from flightctl.flatten import names_in
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,13 +48,8 @@ def _is_plain(value: object) -> bool:
 
 def _globals_used(function: FunctionType, seen: set[FunctionType]) -> Iterator[tuple[str, Any]]:
     seen.add(function)
-    for name in _names(function.__code__) & function.__globals__.keys():
+    for name in names_in(function.__code__) & function.__globals__.keys():
         value = function.__globals__[name]
         yield f"{function.__module__}.{name}", value
         if _is_plain(value) and value not in seen:
             yield from _globals_used(value, seen)
-
-
-def _names(code: CodeType) -> set[str]:
-    inner = (_names(const) for const in code.co_consts if isinstance(const, CodeType))
-    return set(code.co_names).union(*inner)
