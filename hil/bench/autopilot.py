@@ -32,7 +32,7 @@ class Autopilot:
     def __init__(self, stick_mode: Mode, parameters: Mapping[str, float] | None = None) -> None:
         self._usual = {**PARAMETERS, **(parameters or {})}
         self._parameters = dict(self._usual)
-        self._stick_mode = self.mode = stick_mode
+        self.stick_mode = self.mode = stick_mode
         modes = stick_mode, *ardupilot.STICK_MODES, Mode.ALT_HOLD, *NEED_POSITION
         self.switch_modes = list(dict.fromkeys(modes))  # By the mode switch's position.
         self._conditions, self._facts = HEALTHY, Facts(mode=stick_mode)
@@ -44,7 +44,7 @@ class Autopilot:
     @property
     def overridden(self) -> bool:
         """Whether someone else's sticks are flying the aircraft."""
-        return self.mode == self._stick_mode and self.receiver.overrides.keys() >= STICKS
+        return self.mode == self.stick_mode and self.receiver.overrides.keys() >= STICKS
 
     @property
     def sticks(self) -> Sticks:
@@ -155,7 +155,7 @@ class Autopilot:
         if number not in self.switch_modes:
             return False
         mode, refuses = Mode(int(number)), self._conditions.autopilot.refuses
-        refused = mode.name.lower() in refuses or (mode == self._stick_mode and "policy" in refuses)
+        refused = mode.name.lower() in refuses or (mode == self.stick_mode and "policy" in refuses)
         if refused or (mode in NEED_POSITION and self._facts.unhealthy):
             return False
         self.mode = mode

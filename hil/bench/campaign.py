@@ -9,7 +9,7 @@ from flightctl.state import RATE_HZ
 from hil.aircraft.noise import WINDY, Weather
 from hil.bench.expect import Expect
 from hil.bench.scenario import Scenario
-from hil.bench.script import Change
+from hil.bench.script import Change, Script
 
 LATEST_S = 3.0
 SECOND_FAULTS = 0.5  # The share of flights that get one.
@@ -23,10 +23,11 @@ def drawn(scenarios: Mapping[str, Scenario], seed: int) -> tuple[str, Scenario]:
     name, later_s = random.choice(names), _steps_s(random, LATEST_S)
     scenario = scenarios[name]
     wind_mps, gusts_mps = random.uniform(0, WINDY.wind_mps), random.uniform(0, WINDY.gusts_mps)
-    weather, from_s = Weather(round(wind_mps, 1), round(gusts_mps, 1)), scenario.expect.from_s
+    weather = Weather(round(wind_mps, 1), round(gusts_mps, 1))
     # One flight is no mean of several, and its weather may be rougher than the scenario's.
     roughest = max(scenario.check, key=lambda check: check.weather.wind_mps)
     check = replace(roughest, weather=weather, max_error_m=SCATTER * roughest.max_error_m)
+    from_s = scenario.expect.from_s
     scenario = replace(
         scenario,
         maneuvers=(random.choice(scenario.maneuvers),),
@@ -41,7 +42,7 @@ def drawn(scenarios: Mapping[str, Scenario], seed: int) -> tuple[str, Scenario]:
         return name, scenario
     other, by_s = random.choice(others), later_s + _steps_s(random, APART_S)
     more = tuple(_moved(change, by_s) for change in _faults(scenarios[other]))
-    seconds = max(scenario.seconds, AFTER_S + max(change.time_s or 0 for change in more))
+    seconds = max(scenario.seconds, AFTER_S + Script(more).last_change_s)
     both = replace(scenario, at=scenario.at + more, seconds=seconds, expect=Expect(rules_only=True))
     return f"{name}+{other}", both
 

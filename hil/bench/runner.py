@@ -1,5 +1,6 @@
 """From scenarios to flights, and from flights to verdicts."""
 
+import functools
 import itertools
 import re
 from collections import deque
@@ -72,17 +73,12 @@ class Bench:
                 yield Case(refused, check, [])
                 continue
             known = policy.origin.calibration if self._calibration is None else self._calibration
-            # A name that began with a dash would pass for an option.
-            stem = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem[:80]}-{maneuver}").lstrip("-")
-            sorties = [
-                Sortie(
-                    *(scenario, maneuver, check.weather, seed, hangar, feel, known, setup),
-                    self._clock,
-                    self._logs and self._logs / f"{stem}-wind{outcome.wind_mps:g}-seed{seed}.tlog",
-                    always_log=seed == first_seed,
-                )
-                for seed in range(first_seed, first_seed + scenario.seed_count)
-            ]
+            sorties = []
+            for seed in range(first_seed, first_seed + scenario.seed_count):
+                world = functools.partial(World, hangar, check.weather, seed, known, feel)
+                log = self._logs / _log_name(outcome, seed) if self._logs else None
+                sortie = Sortie(scenario, maneuver, seed, world, setup, self._clock, log)
+                sorties.append(sortie._replace(always_log=seed == first_seed))
             limits = check.for_other_aircraft(policy.qualification) if self._aircraft else check
             yield Case(outcome, limits, sorties)
 
@@ -95,6 +91,12 @@ class Bench:
         if (key := (kind, scenario.log)) not in self._policies:
             self._policies[key] = self._policy or learn_by_flying(hangar, scenario.log)
         return hangar, feel, self._policies[key]
+
+
+def _log_name(outcome: Outcome, seed: int) -> str:
+    name = f"{Path(outcome.scenario).stem[:80]}-{outcome.maneuver}-wind{outcome.wind_mps:g}"
+    # One that began with a dash would pass for an option.
+    return re.sub(r"[^\w.-]+", "-", f"{name}-seed{seed}.tlog").lstrip("-")
 
 
 def run(cases: Iterable[Case], each: Map = map) -> Iterator[Outcome]:

@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,9 +14,6 @@ from flightctl.logs.recording import Entry, Recorder, create_log
 from flightctl.runtime.announcer import AGAIN_S
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
-from hil.aircraft.feel import Feel
-from hil.aircraft.hangar import Hangar
-from hil.aircraft.noise import Weather
 from hil.bench.child import started_fly
 from hil.bench.clocks import pseudo_terminal, real_time
 from hil.bench.conditions import Hands
@@ -51,18 +48,12 @@ class Clock(NamedTuple):
 class Sortie(NamedTuple):
     scenario: Scenario
     maneuver: str
-    weather: Weather
     seed: int
-    hangar: Hangar
-    feel: Feel
-    parameters: Mapping[str, float]
+    new_world: Callable[[], World]
     setup: Setup
     clock: Clock
     log: Path | None  # Where a flight log may go.
-    always_log: bool  # Otherwise a flight in lockstep is logged only if it fails.
-
-    def new_world(self) -> World:
-        return World(self.hangar, self.weather, self.seed, self.parameters, self.feel)
+    always_log: bool = False  # Otherwise a flight in lockstep is logged only if it fails.
 
 
 def fly_sortie(sortie: Sortie) -> tuple[Trial, dict[str, Any]]:

@@ -47,7 +47,7 @@ class World:
         self.autopilot = Autopilot(Mode[aircraft.mode], parameters)
         self.random = Random(seed)  # For the line.
         self.conditions = HEALTHY
-        self._airframe, self._stick_mode = Airframe(aircraft), Mode[aircraft.mode]
+        self._airframe = Airframe(aircraft)
         self._winds = winds_ned_mps(weather, air)
         self._estimator, self._raw = Estimator(errors), RawSensors(raw)
         feel = feel or feel_of(lambda: hangar(None))
@@ -85,7 +85,7 @@ class World:
         if conditions.autopilot.twins:
             frames += self._twin_frames()
         # The pilot also stands in for the autopilot's other modes, which ignore overrides.
-        by_sticks = autopilot.mode == self._stick_mode and not conditions.autopilot.off
+        by_sticks = autopilot.mode == autopilot.stick_mode and not conditions.autopilot.off
         wind_ned_mps = add(next(self._winds), conditions.gust_ned_mps)
         self._airframe.step(autopilot.sticks if by_sticks else self._own, wind_ned_mps)
         return frames

@@ -2,24 +2,25 @@
 
 import contextlib
 import subprocess
-import sys
 
 import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.ardupilot import Mode
 from flightctl.logs.recording import read_recording
+from flightctl.maths import rotation_of
 from flightctl.paths.maneuver import Maneuver, choose
 from flightctl.paths.timing import STEADY_S
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.safety.events import Event
-from flightctl.state import RATE_HZ, STEP_S
+from flightctl.state import RATE_HZ, STEP_S, attitude_of
+from tests.helpers import COMMAND
 
 
 @contextlib.contextmanager
 def runtime(vehicle, folder, policy, *options):
     """The real `fly`, on the vehicle's second link."""
-    command = [sys.executable, "-m", "flightctl", "fly", vehicle.runtime_port, f"--policy={policy}"]
+    command = [*COMMAND, "fly", vehicle.runtime_port, f"--policy={policy}"]
     with (folder / "fly.txt").open("w") as out:
         command += [f"--log={folder / 'flight.tlog'}", *options]
         with subprocess.Popen(command, stdout=out, stderr=out) as process:
@@ -69,13 +70,7 @@ class Circle:
 
     def __init__(self, speed_mps, yaw_rad):
         rows = np.array(Maneuver(choose("nose-in-circle", speed_mps=speed_mps).plan).rows)
-        turn = np.array(
-            [
-                [np.cos(yaw_rad), np.sin(yaw_rad), 0],
-                [-np.sin(yaw_rad), np.cos(yaw_rad), 0],
-                [0, 0, 1],
-            ]
-        )
+        turn = np.transpose(rotation_of(attitude_of(0.0, 0.0, yaw_rad)))
         self.position, self.velocity, self.acceleration = (
             rows[:, i : i + 3] @ turn for i in (0, 3, 6)
         )

@@ -7,7 +7,6 @@ import contextlib
 import itertools
 import select
 import socket
-import struct
 import threading
 
 import pytest
@@ -23,7 +22,7 @@ from hil.bench.autopilot import Autopilot
 from hil.physics.body import Body
 from hil.physics.exchange import Exchange
 from hil.physics.linkage import Linkage
-from tests.sitl.vehicle import BINARY, LOOPBACK, helicopter
+from tests.sitl.vehicle import LOOPBACK, helicopter, needs_sitl
 
 CHANNELS = mavlink.MAVLINK_MSG_ID_RC_CHANNELS
 PILOT_US, OURS_US = [1510, 1490, 1100, 1520], [1600, 1400, 1300, 1450]
@@ -84,11 +83,11 @@ def sitl(folder, parameter_file):
             run_a_frame()
 
     def step(sent, radio_us):
-        vehicle._link.sendall(sent)
-        vehicle._radio.sendto(struct.pack("<8H", *radio_us), (LOOPBACK, vehicle._radio_port))
+        vehicle.link.sendall(sent)
+        vehicle.transmit(radio_us)
         run_a_frame()
         select.select([physics], [], [], 20)  # It has done all that it does in this frame.
-        return vehicle._link.recv(65536) if select.select([vehicle._link], [], [], 0)[0] else b""
+        return vehicle.link.recv(65536) if select.select([vehicle.link], [], [], 0)[0] else b""
 
     with socket.socket(type=socket.SOCK_DGRAM) as physics:
         physics.bind((LOOPBACK, 0))
@@ -101,15 +100,13 @@ def sitl(folder, parameter_file):
             yield step
 
 
-@pytest.fixture(scope="module", params=["bench", "sitl"])
+@pytest.fixture(scope="module", params=["bench", pytest.param("sitl", marks=needs_sitl)])
 def shared_line(request, tmp_path_factory):
     if request.param == "bench":
         autopilot = bench()
-    elif BINARY:
+    else:
         parameters = request.getfixturevalue("data") / "ardupilot-heli" / "raw.parm"
         autopilot = sitl(tmp_path_factory.mktemp("sitl"), parameters)
-    else:
-        pytest.skip("FLIGHTCTL_SITL does not name arducopter-heli")
     with autopilot as step:
         yield Line(step)
 

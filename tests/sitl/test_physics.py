@@ -3,14 +3,12 @@ import json
 import math
 import subprocess
 
-import pytest
-
 from flightctl.link.ardupilot import Mode
 from tests.helpers import COMMAND
 from tests.sitl.flights import flip_switch, hover_error_m, runtime
-from tests.sitl.vehicle import BINARY, LOOPBACK, helicopter
+from tests.sitl.vehicle import LOOPBACK, helicopter, needs_sitl
 
-pytestmark = pytest.mark.skipif(not BINARY, reason="FLIGHTCTL_SITL does not name arducopter-heli")
+pytestmark = needs_sitl
 
 
 @contextlib.contextmanager

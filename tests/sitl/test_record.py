@@ -7,9 +7,9 @@ from flightctl.link.ardupilot import Mode
 from flightctl.logs.read import read_flight
 from flightctl.settings import Settings
 from tests.helpers import COMMAND
-from tests.sitl.vehicle import BINARY, helicopter
+from tests.sitl.vehicle import helicopter, needs_sitl
 
-pytestmark = pytest.mark.skipif(not BINARY, reason="FLIGHTCTL_SITL does not name arducopter-heli")
+pytestmark = needs_sitl
 
 STOCK = {"RC1_DZ": 20, "RC2_DZ": 20, "RC3_DZ": 10, "RC4_DZ": 15}
 STOCK |= {"ACRO_RP_EXPO": 0.3, "ACRO_TRAINER": 2}

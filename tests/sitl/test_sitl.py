@@ -1,8 +1,5 @@
-import os
-import signal
-from pathlib import Path
-
 import numpy as np
+import psutil
 import pytest
 
 from flightctl.link.ardupilot import Mode
@@ -19,9 +16,9 @@ from tests.sitl.flights import (
     runtime,
 )
 from tests.sitl.relay import Relay
-from tests.sitl.vehicle import BINARY, helicopter
+from tests.sitl.vehicle import helicopter, needs_sitl
 
-pytestmark = pytest.mark.skipif(not BINARY, reason="FLIGHTCTL_SITL does not name arducopter-heli")
+pytestmark = needs_sitl
 
 
 @pytest.fixture(scope="module")
@@ -82,8 +79,7 @@ def test_three_figures_a_takeover_a_cut_link_and_a_killed_runtime(vehicle, learn
         relay.cut = True
 
     def kill_the_loop():
-        children = Path(f"/proc/{fly.pid}/task/{fly.pid}/children").read_text()
-        os.kill(int(children.split()[0]), signal.SIGKILL)
+        psutil.Process(fly.pid).children()[0].kill()
 
     def kill_the_watchdog():
         fly.kill()

@@ -6,18 +6,22 @@ import os
 import socket
 import struct
 import subprocess
-from pathlib import Path
 
 import numpy as np
+import psutil
+import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.link import messages
 from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Framer, Packer
 
 BINARY = os.environ.get("FLIGHTCTL_SITL")
+needs_sitl = pytest.mark.skipif(not BINARY, reason="FLIGHTCTL_SITL does not name arducopter-heli")
 LOOPBACK = "127.0.0.1"
 HOME = -35.363261, 149.165230, 584.0
-METRES_PER_DEGREE = 111_318.845
+NORTH_M_PER_DEG = 111_318.845
+EAST_M_PER_DEG = NORTH_M_PER_DEG * math.cos(math.radians(HOME[0]))
 PARAMETERS = {"RC7_OPTION": 46, "RC_OVERRIDE_TIME": 0.3, "FLTMODE_CH": 0, "LOG_BACKEND_TYPE": 0}
 CALM = {"SIM_WIND_T": 1, "SIM_WIND_TC": 0.3, "SIM_SPEEDUP": 20}
 
@@ -62,19 +66,15 @@ def helicopter(folder, parameter_file, model="heli", options=(), **parameters):
 
 def assert_on_loopback(pid):
     """A stock build takes radio input on every address."""
-    sockets = {os.readlink(link) for link in Path(f"/proc/{pid}/fd").iterdir()}
-    for table in "tcp", "udp":
-        for line in Path(f"/proc/{pid}/net/{table}").read_text().splitlines()[1:]:
-            fields = line.split()
-            if f"socket:[{fields[9]}]" in sockets:
-                assert fields[1].startswith("0100007F"), "this SITL listens beyond loopback"
+    hosts = {one.laddr.ip for one in psutil.Process(pid).net_connections()}
+    assert hosts == {LOOPBACK}, "this SITL listens beyond loopback"
 
 
 class Vehicle:
     def __init__(self, link, radio, radio_port, runtime_port):
         link.settimeout(20)
         link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        self._link, self._radio, self._radio_port = link, radio, radio_port
+        self.link, self._radio, self._radio_port = link, radio, radio_port
         self._framer, self._packer = Framer(), Packer(254, 190)
         self._weather, self._weather_due_s = None, 0.0
         self.runtime_port = runtime_port
@@ -87,10 +87,8 @@ class Vehicle:
     @property
     def truth_ned_m(self):
         truth = self.latest["SIM_STATE"]
-        north = (truth.lat_int * 1e-7 - HOME[0]) * METRES_PER_DEGREE
-        east = (
-            (truth.lon_int * 1e-7 - HOME[1]) * METRES_PER_DEGREE * math.cos(math.radians(HOME[0]))
-        )
+        north = (truth.lat_int * 1e-7 - HOME[0]) * NORTH_M_PER_DEG
+        east = (truth.lon_int * 1e-7 - HOME[1]) * EAST_M_PER_DEG
         return np.array([north, east, HOME[2] - truth.alt])
 
     @property
@@ -98,11 +96,13 @@ class Vehicle:
         return self.latest["HEARTBEAT"].custom_mode
 
     def send(self, message):
-        self._link.sendall(self._packer.pack(message))
+        self.link.sendall(self._packer.pack(message))
 
     def command(self, number, *values):
-        padded = (*values, *[0] * 7)[:7]
-        self.send(mavlink.MAVLink_command_long_message(1, 1, number, 0, *padded))
+        self.send(messages.command(1, number, *values))
+
+    def transmit(self, radio_us):
+        self._radio.sendto(struct.pack("<8H", *radio_us), (LOOPBACK, self._radio_port))
 
     def set(self, name, value):
         self.send(mavlink.MAVLink_param_set_message(1, 1, name.encode(), value, 9))
@@ -111,15 +111,14 @@ class Vehicle:
         """Yields at each new truth, for this much simulated time."""
         end_s = self.time_s + seconds
         while self.time_s < end_s:
-            data = self._link.recv(65536)
+            data = self.link.recv(65536)
             assert data, "SITL has gone"
-            self._radio.sendto(struct.pack("<8H", *self.radio_us), (LOOPBACK, self._radio_port))
+            self.transmit(self.radio_us)
             for frame in self._framer.feed(data):
                 if frame.system != 1:
                     continue
-                message = self.latest[mavlink.mavlink_map[frame.message_id].msgname] = (
-                    frame.decode()
-                )
+                message = frame.decode()
+                self.latest[message.get_type()] = message
                 if message.get_type() == "ATTITUDE":
                     self.time_s = message.time_boot_ms / 1000
                 elif message.get_type() == "STATUSTEXT":
@@ -142,22 +141,15 @@ class Vehicle:
         raise AssertionError(f"SITL did not get there: {self.texts[-5:]}")
 
     def boot(self):
-        while not any(frame.message_id == 0 for frame in self._framer.feed(self._link.recv(4096))):
+        while not any(frame.message_id == 0 for frame in self._framer.feed(self.link.recv(4096))):
             pass
         for name in "ATTITUDE", "SIM_STATE", "RC_CHANNELS", "LOCAL_POSITION_NED":
-            self.command(
-                mavlink.MAV_CMD_SET_MESSAGE_INTERVAL,
-                getattr(mavlink, f"MAVLINK_MSG_ID_{name}"),
-                20_000,
-            )
+            self.send(messages.request_stream(1, getattr(mavlink, f"MAVLINK_MSG_ID_{name}"), 50))
         self.until(lambda: any("is using GPS" in text for text in self.texts), 120)
 
     def change_mode(self, mode):
-        self.until(
-            lambda: self.mode == mode,
-            20,
-            lambda: self.command(mavlink.MAV_CMD_DO_SET_MODE, 1, mode),
-        )
+        ask = mavlink.MAV_CMD_DO_SET_MODE, 1, mode
+        self.until(lambda: self.mode == mode, 20, lambda: self.command(*ask))
 
     def take_off(self, height_m=15):
         """To a hover in LOITER, and then on in real time."""
