@@ -17,6 +17,7 @@ from flightctl.logs.recording import stamped
 from flightctl.report.html import report_page
 from flightctl.report.review import review_of
 from flightctl.report.thinning import thinned
+from flightctl.report.verdict import verdict_of
 from flightctl.safety.events import Event
 from flightctl.settings import Settings
 from tests.flightctl.logs import test_read, test_tlog
@@ -55,6 +56,13 @@ def test_a_flight_on_px4_is_replayed_reported_and_flown_again(tmp_path, capsys):
     assert np.abs(1500 + 500 * in_force - pulses_us[5:-5]).max() <= 2
     _, facts = run(capsys, "replay", log, "--closed-loop")
     assert facts["error_m"] == pytest.approx(facts["flown_error_m"], abs=0.01)
+
+
+def test_an_engagement_that_went_wrong_while_settling_counts_for_the_worst():
+    review = reviewed(log_of(*flown()))
+    (whole,) = review.engagements
+    lost = whole._replace(stages=[whole.stages[0]._replace(worst_error_m=3.0)])
+    assert "3.00 m at worst" in str(verdict_of(review.overview, [whole, lost]))
 
 
 def test_a_warning_is_told_and_not_taken_for_a_cause():
