@@ -51,4 +51,8 @@ class Rerun:
         engaged = self._switch.wanted
         if events := logged.events:
             engaged = (engaged or Event.ENGAGED in events) and Event.RELEASED not in events
-        return self.call(logged.received, logged.now_s, engaged, logged.signals)
+        # A fault that the review finds releases after that call's command has gone out.
+        commands = engaged or bool(logged.pulses_us)
+        call = self.call(logged.received, logged.now_s, commands, logged.signals)
+        self._switch.wanted = engaged
+        return call

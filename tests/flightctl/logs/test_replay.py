@@ -137,6 +137,13 @@ def test_a_what_if_shows_other_commands_and_other_hand_backs(tmp_path, capsys):
     assert facts["hand_backs_s"] == {"too_fast": ended_s}
 
 
+def test_a_what_if_has_the_command_that_went_out_with_a_hand_back(tmp_path, capsys):
+    setup, calls = flown()
+    log = log_of(setup, [*calls[:MIDDLE], calls[MIDDLE]._replace(events=[Event.RELEASED])])
+    (tmp_path / "a.tlog").write_bytes(log)
+    assert run(capsys, "replay", tmp_path / "a.tlog", "--policy", POLICY)[1]["identical"]
+
+
 def test_a_what_if_needs_no_flight_of_ours(tmp_path, capsys):
     (tmp_path / "a.tlog").write_bytes(test_tlog.WHOLE)
     options = "--policy", POLICY, "--from", 2, "--to", 4
