@@ -28,7 +28,10 @@ def add(commands: Commands) -> None:
     fly.add_argument("--log", type=Path, help="default: flight-DATE-TIME.tlog")
     fly.add_argument("--shadow", action="store_true", help="compute and log commands; send none")
     meaning = "whose state estimate to fly on (default: %(default)s)"
-    fly.add_argument("--estimator", choices=("autopilot", "own"), default="autopilot", help=meaning)
+    choices = "autopilot", "own"
+    fly.add_argument(
+        "--estimator", type=str.lower, choices=choices, default="autopilot", help=meaning
+    )
     meaning = "run both estimators, and hand back if they disagree"
     fly.add_argument("--cross-check", action="store_true", help=meaning)
     meaning = "send telemetry to a ground station over UDP (default host: 127.0.0.1)"
