@@ -65,7 +65,7 @@ class Report(msgspec.Struct, array_like=True, tag=0, gc=False):
     @classmethod
     def of(cls, number: int, origin_s: float, call: Call, busy_s: float) -> "Report":
         now_s, signals, received, sent, events, pulses_us, trace = call
-        names = [event.name for event in events]
+        names = [event.name for event in events] if events else []
         return cls(
             number, origin_s, now_s, signals, received, sent, names, pulses_us, trace, busy_s
         )

@@ -21,6 +21,11 @@ class Parameters:
         self.settled = False  # Every name has been answered, or given up.
 
     @property
+    def is_new(self) -> bool:
+        """Whether nothing has been asked or heard."""
+        return not self.values and self._batch_s == -math.inf
+
+    @property
     def unanswered(self) -> list[str]:
         return [name for name in self._tries if name not in self.values]
 

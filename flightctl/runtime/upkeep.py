@@ -35,7 +35,9 @@ class Upkeep:
         peer = self._peer
         heard = now_s - peer.heartbeat_at_s <= HEARTBEAT_LIFE_S
         if not heard or peer.states.rebooted:  # It may come back with other settings.
-            peer.parameters, self._requests = Parameters(peer.parameter_names()), 0
+            self._requests = 0
+            if not peer.parameters.is_new:
+                peer.parameters = Parameters(peer.parameter_names())
         if now_s >= self._second_s:
             self._second_s = now_s + 1.0
             self._each_second(now_s, engaged, out)
