@@ -6,16 +6,27 @@ import gc
 import os
 import resource
 import signal
+from pathlib import Path
 
 # Both below the kernel's interrupt threads, at 50, which bring us the bytes.
 LOOP_PRIORITY, WATCHDOG_PRIORITY = 40, 41
 LONGEST_SPIN_US = 100_000
-MCL_CURRENT = 1
+MCL_CURRENT, MADV_COLLAPSE = 1, 25
 
 
 def lock_memory() -> bool:
     """So that no code is read from the disk in flight. A later allocation must not be refused."""
     return not ctypes.CDLL(None).mlockall(MCL_CURRENT)
+
+
+def gather_memory() -> None:
+    """Into huge pages, from Linux 6.1 on. A step after 20 ms of sleep is mostly cache misses."""
+    for mapping in Path("/proc/self/maps").read_bytes().splitlines():
+        addresses, rights, _, _, inode, *_ = mapping.split()
+        if rights == b"rw-p" and inode == b"0":
+            start, end = (int(address, 16) for address in addresses.split(b"-"))
+            span = ctypes.c_void_p(start), ctypes.c_size_t(end - start)
+            ctypes.CDLL(None).madvise(*span, MADV_COLLAPSE)
 
 
 def raise_priority(priority: int) -> bool:
@@ -43,7 +54,8 @@ def claim_for_watchdog() -> str | None:
 def claim_for_loop() -> None:
     gc.disable()
     gc.freeze()
-    lock_memory()
+    if lock_memory():  # So all of it is resident already.
+        gather_memory()
     # Pinned without priority, the loop could not leave a core that another program keeps busy.
     if raise_priority(LOOP_PRIORITY):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
