@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from flightctl.control.policy import read_policy
-from flightctl.logs.recording import read_recording
 from flightctl.logs.replay import replay
 from flightctl.model.file import read_model
 from hil.bench import runner
 from hil.bench.scenario import Check, Scenario
 from tests.flightctl.logs.flights import run
+from tests.recorded import read_recording
 
 RELEASED = Path(__file__).with_name("released")
 

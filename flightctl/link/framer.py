@@ -99,14 +99,15 @@ def scan(
                 break
         elif mcrf4xx(data[at:end] + known[0]) == data[end] | data[end + 1] << 8:
             if message_id in wanted:
-                frames.append(_frame((message_id, system, component, data[start:after])))
+                frames.append(frame_of((message_id, system, component, data[start:after])))
             # No checksum covers a signature. If bytes of it were lost, the next frame began there.
             cut = flags and not whole and after < size and data[after] != V2
             at, unfinished = after - SIGNATURE if cut else after, size
     return frames, size if whole else unfinished
 
 
-_frame: Callable[[tuple[int, int, int, bytes]], Frame] = functools.partial(tuple.__new__, Frame)
+# Frame's own constructor takes twice as long.
+frame_of: Callable[[tuple[Any, ...]], Frame] = functools.partial(tuple.__new__, Frame)
 
 
 def _next_start(data: bytes, at: int) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import msgspec
-import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
@@ -13,7 +12,7 @@ from flightctl.link.messages import Message
 from flightctl.link.peer import Pulses
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import NAMES_BY_TEXT, Recording
-from flightctl.logs.recording import Header, entries_of
+from flightctl.logs.recording import Header
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
@@ -32,9 +31,8 @@ def header_for_replay(log: Log) -> Header:
 def logged_calls(log: Recording) -> Iterator[Call]:
     """The flight core's, from the start up to the first hole in the log."""
     assert log.header
-    sound = log.index["start"].searchsorted(log.losses[0].offset if log.losses else len(log.data))
     expected = 0
-    for number, call, _, rescue in entries_of(log.frames(np.arange(sound))):
+    for number, call, _, rescue in log.entries():
         if not rescue and number > expected:
             return
         if not rescue and number == expected:  # A writer that takes over may repeat a few.

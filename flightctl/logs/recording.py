@@ -21,8 +21,8 @@ import msgspec
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.link.framer import V2_HEADER, Frame, scan, sealed
-from flightctl.runtime.calls import Call, Signal
+from flightctl.link.framer import Frame, sealed
+from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 
@@ -34,10 +34,8 @@ PIECE_BYTES = 128
 # Received, sent, time, signals and number, where version 1 ends; then busy time, rescue and events.
 CALL_LAYOUT = struct.Struct("<IIdBIf?B")
 PULSES = struct.Struct("<4h")  # These follow, if the policy asked for any.
-KIND_AT, CALL_KIND = slice(V2_HEADER, V2_HEADER + 2), CALL.to_bytes(2, "little")
 LONGEST_HEADER = 2**24
 EVENTS = {event.name.encode(): event for event in Event}
-SIGNALS = [*map(Signal, range(256))]
 TUNNEL = mavlink.MAVLINK_MSG_ID_TUNNEL
 TUNNEL_START = struct.Struct("<BxxBBBHxHxxB")  # From the frame's length to that of our data.
 CORE_PACKAGES = ".", "control", "link", "model", "navigation", "paths", "runtime", "safety"
@@ -137,12 +135,6 @@ class Recorder:
         return sealed(TUNNEL, body)
 
 
-def read_recording(data: bytes) -> tuple[Header, list[Call]]:
-    """The header and calls of an undamaged log."""
-    frames = scan(data, whole=True)[0]
-    return header_of(frames), [entry.call for entry in entries_of(iter(frames))]
-
-
 def is_record(frame: Frame) -> bool:
     ours = frame.message_id == TUNNEL and frame.component == RECORDER_COMPONENT
     return ours and _opened(frame)[0] in KINDS
@@ -157,23 +149,9 @@ def header_of(frames: Iterable[Frame]) -> Header:
     return msgspec.json.decode(text, type=Header)
 
 
-def entries_of(frames: Iterator[Frame]) -> Iterator[Entry]:
-    """The whole ones, from frames of which none is missing. The traces are passed over."""
-    take, size = itertools.islice, CALL_LAYOUT.size
-    for frame in frames:
-        if frame.message_id != TUNNEL or frame.data[KIND_AT] != CALL_KIND:
-            continue
-        record = _opened(frame)[1].ljust(size, b"\0")
-        given, sent, now_s, signals, number, busy_s, rescue, told = CALL_LAYOUT.unpack_from(record)
-        received = list(take(frames, given))
-        answers = [frame.data for frame in take(frames, sent)]
-        names = [_opened(frame)[1] for frame in take(frames, told)] if told else []
-        if len(received) + len(answers) + len(names) < given + sent + told:
-            return
-        events = [EVENTS[name] for name in names if name in EVENTS] if told else []
-        pulses_us = PULSES.unpack_from(record, size) if len(record) >= size + PULSES.size else ()
-        call = Call(now_s, SIGNALS[signals], received, answers, events, pulses_us)
-        yield Entry(number, call, busy_s, rescue)
+def events_in(records: Iterable[Frame]) -> list[Event]:
+    """Those that this version knows."""
+    return [EVENTS[name] for _, name in map(_opened, records) if name in EVENTS]
 
 
 def _opened(frame: Frame) -> tuple[int, bytes]:

@@ -7,7 +7,6 @@ import numpy as np
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.ardupilot import Mode
-from flightctl.logs.recording import read_recording
 from flightctl.maths import rotation_of
 from flightctl.paths.maneuver import Maneuver, choose
 from flightctl.paths.timing import STEADY_S
@@ -15,6 +14,7 @@ from flightctl.runtime.endpoint import Endpoint
 from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ, STEP_S, attitude_of
 from tests.helpers import COMMAND
+from tests.recorded import read_recording
 
 
 @contextlib.contextmanager

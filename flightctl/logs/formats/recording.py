@@ -2,12 +2,14 @@
 
 import re
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from flightctl.arrays import Array, Indices
 from flightctl.link.ardupilot import VALID_US
@@ -18,6 +20,7 @@ from flightctl.logs.columns import COLUMNS, POSITION
 from flightctl.logs.formats.log import Log, Table, texts_of
 from flightctl.logs.formats.tlog import Tlog
 from flightctl.logs.series import angles_of_rows, wrapped_rad
+from flightctl.runtime.calls import Call, Signal
 from flightctl.safety.events import Event
 from flightctl.settings import Channels
 from flightctl.state import CONTROLS
@@ -34,6 +37,8 @@ CALL = np.dtype(
 EVENT = np.dtype([*START, ("name", f"S{recording.PIECE_BYTES}")])
 TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight.trace` lists them.
 PULSES = [f"{control}_us" for control in CONTROLS]
+SIGNALS = [*map(Signal, range(256))]
+BATCH = 256
 NAMES_BY_TEXT = {event.text: event.name for event in Event}
 
 
@@ -108,6 +113,17 @@ class Recording(Tlog):
         rows = np.append(rows[rows < len(self.index)], self._after_missing_calls)
         return self.time_s[rows]
 
+    def entries(self) -> Iterator[recording.Entry]:
+        """The whole ones, up to the first loss of bytes. The traces are passed over."""
+        end = self.losses[0].offset if self.losses else len(self.data)
+        calls, rows = self._calls, self._call_rows
+        ends = rows + 1 + calls["received"] + calls["sent"] + calls["events"]
+        broken = np.append(ends > self.index["start"].searchsorted(end), True)
+        for at in range(0, whole := broken.argmax(), BATCH):
+            part = slice(at, min(at + BATCH, whole))
+            frames = list(self.frames(np.arange(first := rows[at], ends[part].max())))
+            yield from _entries(frames, (rows[part] + 1 - first).tolist(), calls[part])
+
     def _call_times_s(self) -> Array:
         """Those of the last frames that they received."""
         rows: Indices = self._call_rows + self._calls["received"]
@@ -163,3 +179,20 @@ class Recording(Tlog):
         table["error_m"] = np.linalg.norm(numbers[:3] - numbers[18:21], axis=0)
         table |= {f"origin_{axis}": one for axis, one in zip(POSITION, origin, strict=True)}
         return table | {"bearing_rad": bearing_rad, "maneuver": numbers[25].astype(int)}
+
+
+def _entries(
+    frames: list[Frame], starts: list[int], calls: NDArray[Any]
+) -> Iterator[recording.Entry]:
+    """`starts` are the places in `frames` that follow each call's record."""
+    fields = "received", "sent", "events", "now_s", "signals", "pulses_us", "number", "busy_s"
+    columns = (calls[field].tolist() for field in (*fields, "rescue"))
+    for start, given, sent, told, now_s, signals, pulses_us, number, busy_s, rescue in zip(
+        starts, *columns, strict=True
+    ):
+        middle, end = start + given, start + given + sent
+        answers = [frame.data for frame in frames[middle:end]]
+        events = recording.events_in(frames[end : end + told]) if told else []
+        asked_us = tuple(pulses_us) if pulses_us[0] else ()
+        call = Call(now_s, SIGNALS[signals], frames[start:middle], answers, events, asked_us)
+        yield recording.Entry(number, call, busy_s, rescue)

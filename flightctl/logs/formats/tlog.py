@@ -1,5 +1,6 @@
 """Telemetry logs, in MAVLink 1 or 2, and bytes saved straight from a link."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -13,7 +14,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.arrays import Array, Indices
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
-from flightctl.link.framer import V1_HEADER, V2, V2_HEADER, Frame
+from flightctl.link.framer import V1_HEADER, V2, V2_HEADER, Frame, frame_of
 from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.logs.formats.frames import STAMP, find_frames, frame_losses
 from flightctl.logs.formats.log import Log, Table, records_at, rows_by_key, texts_of
@@ -69,10 +70,14 @@ class Tlog(Log):
         return payloads
 
     def frames(self, rows: Indices) -> Iterator[Frame]:
-        data, new = self.data, tuple.__new__  # Frame's own constructor takes twice as long.
-        for at in range(0, len(rows), BATCH):
-            for start, size, number, system, part in self.index[rows[at : at + BATCH]].tolist():
-                yield new(Frame, (number, system, part, data[start : start + size]))
+        batches = (rows[at : at + BATCH] for at in range(0, len(rows), BATCH))
+        return itertools.chain.from_iterable(map(self._frames, batches))
+
+    def _frames(self, rows: Indices) -> Iterator[Frame]:
+        data, index = self.data, self.index[rows]
+        starts, sizes, *headers = (index[field].tolist() for field in index.dtype.names or ())
+        pieces = [data[start : start + size] for start, size in zip(starts, sizes, strict=True)]
+        return map(frame_of, zip(*headers, pieces, strict=True))
 
     def logged_s(self) -> Array:
         """When each frame was logged, as a Unix time by the logger's clock; 0 if not known."""

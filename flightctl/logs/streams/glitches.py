@@ -7,8 +7,7 @@ far above those around it, so that neither noise nor vibration does.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.ndimage import median_filter
-from scipy.spatial.transform import Rotation
+import scipy  # Its parts are slow to load, and so are loaded when first used.
 
 from flightctl.arrays import Array, Mask
 from flightctl.logs.series import Series
@@ -32,7 +31,7 @@ def outliers(series: Series, floor: float) -> Mask:
 def resets_s(state: Sequence[Series]) -> Array:
     """The times of the samples before and after each reset, as rows."""
     position, angles, velocity, rates = state
-    attitudes = Rotation.from_euler("xyz", angles.values)
+    attitudes = scipy.spatial.transform.Rotation.from_euler("xyz", angles.values)
     turns_rad = (attitudes[:-1].inv() * attitudes[1:]).as_rotvec()
     unexplained = (
         (position, np.diff(position.values, axis=0) - _gains(velocity, position), RESET_FLOOR_M),
@@ -64,4 +63,4 @@ def _large(steps: Array, series: Series, floor: float) -> Mask:
 
 
 def _running_median(values: Array, samples: int) -> Array:
-    return np.column_stack([median_filter(column, samples) for column in values.T])
+    return np.column_stack([scipy.ndimage.median_filter(column, samples) for column in values.T])

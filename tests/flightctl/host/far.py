@@ -12,11 +12,11 @@ from pathlib import Path
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.ardupilot import pulse_us, stick_of
-from flightctl.logs.recording import read_recording
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.state import row_of
 from hil.aircraft.r50 import R50, REFERENCE
 from tests.helpers import COMMAND, heartbeat, sample
+from tests.recorded import read_recording
 
 ACRO, LOITER = 1, 5
 PARAMETERS = {"SYSID_MYGCS": 255, "RC_OVERRIDE_TIME": 0.3, "RC7_OPTION": 46}

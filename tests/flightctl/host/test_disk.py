@@ -5,9 +5,9 @@ import pytest
 
 from flightctl.cli.main import main
 from flightctl.host.disk import Disk, Series
-from flightctl.logs.recording import read_recording
 from hil.bench.clocks import pseudo_terminal
 from tests.flightctl.host.far import Far, Runtime, replayed
+from tests.recorded import read_recording
 
 
 def test_a_log_rotates_only_on_the_ground_and_each_part_replays(policy_file, tmp_path):

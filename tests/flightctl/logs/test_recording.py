@@ -1,6 +1,6 @@
 from pymavlink import mavutil
 
-from flightctl.logs.recording import Entry, Recorder, create_log, read_recording
+from flightctl.logs.recording import Entry, Recorder, create_log
 from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
@@ -9,6 +9,7 @@ from hil.aircraft.r50 import REFERENCE
 from hil.bench.clocks import lockstep
 from hil.bench.trial import Trial
 from hil.bench.world import World, hangar_of
+from tests.recorded import read_recording
 
 
 def recorded(policy, seed):
