@@ -7,6 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from flightctl.control.policy import read_policy
+from flightctl.link.ardupilot import Overrides
 from flightctl.logs.replay import replay
 from flightctl.runtime.calls import Output
 from flightctl.runtime.handback import Handback
@@ -101,15 +102,10 @@ def test_a_missing_release_breaks_a_rule(policy, monkeypatch):
 
 
 def test_driving_another_channel_breaks_a_rule(policy, monkeypatch):
-    kind = type(Setup(policy).peer())
-    command = kind.command
+    def meddling(_, pulses_us):
+        return Overrides(1, [1, 2, 3, 4, 6]).of((*pulses_us, 1500))
 
-    def meddling(peer, pulses_us):
-        message = command(peer, pulses_us)
-        message.chan6_raw = 1500
-        return message
-
-    monkeypatch.setattr(kind, "command", meddling)
+    monkeypatch.setattr(type(Setup(policy).peer()), "command", meddling)
     assert "other channels" in failures("takeover", policy)
 
 
