@@ -1,10 +1,13 @@
 """TOML files that people type."""
 
+import re
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from flightctl.errors import InputError
 from flightctl.files import read_bytes
@@ -22,8 +25,33 @@ def read_toml(path: Path, shape: type[Shape], kind: str) -> Shape:
         text = read_bytes(path, f"{kind} file", limit_mib=1).decode("utf-8-sig")
         return msgspec.convert(_lower(tomllib.loads(text)), shape, strict=False)
     except (ValueError, RecursionError) as error:
-        remedy = "Correct it, and save it as UTF-8 TOML with a point in decimals"
+        remedy = _remedy(shape, str(error))
         raise InputError(path, f"this is not a valid {kind} file ({error})", remedy) from None
+
+
+def _remedy(shape: type, message: str) -> str:
+    if message.startswith("Expected `array`, got"):
+        return "Write a list as [a, b], and a table that may repeat as [[name]]"
+    if not message.startswith(("Object contains unknown field", "Invalid enum value")):
+        return "Correct it, and save it as UTF-8 TOML with a point in decimals"
+    kind = inspect.type_info(shape)
+    for key in re.findall(r"\.(\w+)", message.partition("`$")[2]):
+        kind = dict(_choices(kind)).get(key, kind)
+    return f"Here it takes {', '.join(name for name, _ in _choices(kind) if name.islower())}"
+
+
+def _choices(kind: inspect.Type) -> Iterator[tuple[str, inspect.Type]]:
+    """The keys or words that may stand for it, each with what it holds."""
+    match kind:
+        case inspect.StructType(fields=fields):
+            yield from ((field.encode_name, field.type) for field in fields)
+        case inspect.LiteralType(values=values):
+            yield from ((str(value), kind) for value in values)
+        case inspect.CollectionType(item_type=inner) | inspect.DictType(key_type=inner):
+            yield from _choices(inner)
+        case inspect.UnionType(types=types):
+            for one in types:
+                yield from _choices(one)
 
 
 def _lower(value: Any) -> Any:

@@ -121,6 +121,10 @@ def test_the_exact_model_is_near_the_compiled_one(
     ("text", "cause"),
     [
         ("at = [{ downlink.los = 0.1 }]", "unknown field `los`"),
+        ("at = [{ downlink.los = 0.1 }]", "Here it takes cut, held, baud"),
+        ("maneuvers = ['circle']", "nose-in-circle"),
+        ("at = [{ aircraft.lag_s.rudder = 1 }]", "tail"),
+        ("[at]\ntime_s = 1", "[[name]]"),
         ("at = [{ downlink.loss = nan }]", "loss"),
         ("at = [{ for_s = 1 }]", "need a `time_s`"),
         ("seconds = 2\nat = [{ time_s = 3 }]", "after the last"),
