@@ -11,10 +11,10 @@ from flightctl.control.policy import read_policy
 from flightctl.logs.read import read_flight
 from flightctl.model.file import read_model
 from flightctl.settings import Settings
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.piloted import piloted_log
-from hil.bench.world import hangar_of
 from hil.identify.model import identify
 
 RELEASED = Path(__file__).with_name("released") / "1"

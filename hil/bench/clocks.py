@@ -11,11 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from flightctl.host.realtime import LOOP_PRIORITY, raise_priority
 from flightctl.link.ports import Port
 from flightctl.state import STEP_S
-from hil.bench.lockstep import lockstep
 from hil.bench.timing import Timing
 from hil.bench.trial import Trial
-
-__all__ = ["lockstep", "pseudo_terminal", "real_time"]
 
 MOST_BEHIND_S = 1.0
 

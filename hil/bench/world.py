@@ -13,7 +13,7 @@ from flightctl.link.messages import Message
 from flightctl.maths import add
 from hil.aircraft.damage import Airframe
 from hil.aircraft.feel import Feel, feel_of
-from hil.aircraft.hangar import Hangar, hangar_of
+from hil.aircraft.hangar import Hangar
 from hil.aircraft.noise import Weather, winds_ned_mps
 from hil.aircraft.pilot import Aim, Pilot
 from hil.bench.autopilot import Autopilot
@@ -21,8 +21,6 @@ from hil.bench.conditions import HEALTHY, Conditions
 from hil.bench.estimator import Estimator
 from hil.bench.sensors import RawSensors
 from hil.bench.streams import HEARTBEAT, IMU, STREAMS, Facts
-
-__all__ = ["World", "hangar_of"]
 
 LOW_US, HIGH_US = 1000, 2000
 PRESET_US = 900  # The collective of a receiver's failsafe, under FS_THR_VALUE.

@@ -11,13 +11,14 @@ from flightctl.control.policy import Policy
 from flightctl.model.file import Model
 from flightctl.paths.maneuver import FIGURES, choose
 from flightctl.runtime.setup import Setup
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.runner import fly, model_by_flying
 from hil.bench.scenario import PilotedLog
 from hil.bench.score import Score
 from hil.bench.trial import Trial
-from hil.bench.world import World, hangar_of
+from hil.bench.world import World
 from hil.search.helicopter import Helicopter
 from hil.search.pegasus import search
 from hil.search.train import Options, train, train_on

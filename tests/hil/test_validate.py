@@ -12,9 +12,9 @@ from flightctl.logs.read import flight_in, read_flight
 from flightctl.settings import Settings
 from flightctl.state import GRAVITY_MPS2, STEP_S
 from hil.aircraft import r50
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.bench.piloted import piloted_log
-from hil.bench.world import hangar_of
 from hil.identify.model import identify
 from hil.identify.offset import aligned, position_lag_s
 from hil.search.train import train

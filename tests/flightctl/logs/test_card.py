@@ -9,10 +9,11 @@ from flightctl.logs.read import read_flight
 from flightctl.settings import Settings
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S, state_of
 from hil.aircraft.card import card
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.pilot import Aim
 from hil.aircraft.r50 import REFERENCE, Variant
-from hil.bench.world import World, hangar_of
+from hil.bench.world import World
 
 ANSWERS = 9, 10, 8, 11  # The column that each stick moves.
 

@@ -4,11 +4,12 @@ from flightctl.logs.recording import Entry, Recorder, create_log
 from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import WINDY
 from hil.aircraft.r50 import REFERENCE
-from hil.bench.clocks import lockstep
+from hil.bench.lockstep import lockstep
 from hil.bench.trial import Trial
-from hil.bench.world import World, hangar_of
+from hil.bench.world import World
 from tests.recorded import read_recording
 
 

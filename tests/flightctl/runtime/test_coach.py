@@ -15,10 +15,11 @@ from flightctl.runtime.coach import TEXT_S, Coach
 from flightctl.settings import Settings
 from flightctl.state import RATE_HZ, STEP_S
 from hil.aircraft.card import card
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
 from hil.bench.autopilot import Autopilot
-from hil.bench.world import World, hangar_of
+from hil.bench.world import World
 from tests.helpers import frames_of, heartbeat, sample
 
 STOCK = {"RC1_DZ": 20, "RC2_DZ": 20, "RC3_DZ": 10, "RC4_DZ": 15}
