@@ -32,7 +32,7 @@ class Stretch:
         """The runs of these rows that are long enough."""
         return [
             Stretch(self.start_s + run.start * STEP_S, self.rows[run], self.measured[run])
-            for run in runs_of(keep)
+            for run in spans_of(keep)
             if (run.stop - run.start) * STEP_S >= SHORTEST_STRETCH_S
         ]
 
@@ -77,7 +77,7 @@ def stretches_of(path: Path, streams: Streams) -> tuple[str, list[Stretch]]:
     return mode, stretches
 
 
-def runs_of(mask: Mask) -> list[slice]:
+def spans_of(mask: Mask) -> list[slice]:
     """The unbroken runs of True."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
     return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
@@ -98,7 +98,7 @@ def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:
     if still.all():
         return still
     unloaded = np.abs(rows[:, COLLECTIVE] - np.median(rows[~still, COLLECTIVE])) > 0.2
-    rests = [run.start for run in runs_of(still & unloaded) if run.stop - run.start >= RATE_HZ // 2]
+    rests = [run.start for run in spans_of(still & unloaded) if run.stop - run.start >= RATE_HZ // 2]
     for row in 0, len(rows) - 1:
         time_s = stretch.start_s + row * STEP_S
         if any(not p.flying and p.start_s - 1.5 < time_s < p.end_s + 1.5 for p in phases):
@@ -107,5 +107,5 @@ def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:
     for row in rests:
         if not near[row]:
             low = rows[:, DOWN] > rows[row, DOWN] - GROUND_CLEARANCE_M
-            near[next(run for run in runs_of(low) if run.start <= row < run.stop)] = True
+            near[next(run for run in spans_of(low) if run.start <= row < run.stop)] = True
     return near

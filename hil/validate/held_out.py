@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from flightctl.arrays import Array, Indices, Mask
-from flightctl.logs.flight import runs_of
+from flightctl.logs.flight import spans_of
 from flightctl.model.predict import INPUTS, OUTPUTS, LocalModels
 from flightctl.state import RATE_HZ
 from hil.identify.fit import Fit
@@ -52,7 +52,7 @@ def held_out_part(samples: Samples) -> Mask:
     # Where gaps are many, not every quarter holds a piece that is long enough to forecast.
     for chosen in 2, 1, 3, 0:
         part: Mask = (quarter == chosen) & samples.settled
-        if any(run.stop - run.start > RESET_STEPS for run in runs_of(part)):
+        if any(run.stop - run.start > RESET_STEPS for run in spans_of(part)):
             break
     return part
 
@@ -60,7 +60,7 @@ def held_out_part(samples: Samples) -> Mask:
 class HeldOut:
     def __init__(self, fit: Fit, samples: Samples, part: Mask, structure: Structure) -> None:
         self._fit, self._flown = fit, Flown(samples, structure)
-        self._runs = runs_of(part & samples.settled)
+        self._runs = spans_of(part & samples.settled)
         self.steps = sum(run.stop - run.start for run in self._runs)
         self.resets = self._starts(RESET_STEPS, RESET_STEPS, MOST_RESETS)
 

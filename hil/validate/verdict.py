@@ -7,7 +7,7 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.link.ardupilot import UNIT_US
-from flightctl.logs.flight import runs_of
+from flightctl.logs.flight import spans_of
 from flightctl.model.dynamics import Dynamics, Rows
 from flightctl.model.file import Problem
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S
@@ -96,7 +96,7 @@ def _weakness(
 def _update_rate_hz(sticks: Array) -> float:
     """A slow receiver or logger repeats its values, so they move in steps with rests between."""
     moving = np.abs(np.diff(sticks, axis=0)).max(axis=1) > 0.005
-    moves = runs_of(moving)
+    moves = spans_of(moving)
     # Resampling may spread one step over two samples. Longer moves show a faster source.
     smooth = sum(move.stop - move.start for move in moves if move.stop - move.start > 2)
     if len(moves) < 100 or smooth > 0.1 * moving.sum():
