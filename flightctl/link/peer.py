@@ -135,10 +135,9 @@ class Peer(ABC):
     def _read_channels(self, frame: Frame, now_s: float) -> None:
         fields = frame.fields()
         channels_us, signal = fields[1:19], fields[20]
-        if signal != UNKNOWN:
-            # Some receivers that have no measure of it report 0 for ever.
-            self._had_signal |= signal > 0
-            self._no_signal = self._had_signal and signal == 0
+        # Some receivers that have no measure of it report 0 for ever.
+        self._had_signal |= 0 < signal < UNKNOWN
+        self._no_signal = self._had_signal and not signal
         switch_us = channels_us[self._settings.channels.switch - 1]
         valid = self._read_radio(channels_us, fields[0], now_s)
         if valid and SHORTEST_US <= switch_us <= LONGEST_US:
