@@ -98,7 +98,9 @@ def _near_ground(stretch: Stretch, phases: list[Phase]) -> Mask:
     if still.all():
         return still
     unloaded = np.abs(rows[:, COLLECTIVE] - np.median(rows[~still, COLLECTIVE])) > 0.2
-    rests = [run.start for run in spans_of(still & unloaded) if run.stop - run.start >= RATE_HZ // 2]
+    rests = [
+        run.start for run in spans_of(still & unloaded) if run.stop - run.start >= RATE_HZ // 2
+    ]
     for row in 0, len(rows) - 1:
         time_s = stretch.start_s + row * STEP_S
         if any(not p.flying and p.start_s - 1.5 < time_s < p.end_s + 1.5 for p in phases):

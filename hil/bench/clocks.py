@@ -58,8 +58,9 @@ def real_time(
         if trial.stall_s:
             time.sleep(trial.stall_s)
         now_s = time.monotonic()
-        timing.step(now_s - due_s, now_s, witness.commanding and bool(arrivals))
-        witness.see_lateness(now_s - due_s, trial.steps * STEP_S)
+        late_s, time_s = now_s - due_s, trial.steps * STEP_S
+        timing.step(late_s, now_s, witness.commanding and bool(arrivals), time_s)
+        witness.see_lateness(late_s, time_s)
         for after_s, data in arrivals:
             if after_s:
                 listen(due_s + after_s)

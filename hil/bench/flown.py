@@ -34,8 +34,18 @@ def fly_and_judge(sortie: Sortie) -> Flown:
         rates = score.stick_rates_per_s.tolist()
         figures = score.error_m, score.heading_error_deg, score.duration_s, rates
         accuracy = Accuracy(*figures, score.completed)
-    blamed = bool(failures) and trial.account.blames_bench
+    blamed = bool(failures) and _blames_bench(trial, sortie, facts)
     return Flown(failures, accuracy, blamed, {**_facts_of(trial, sortie), **facts})
+
+
+def _blames_bench(trial: Trial, sortie: Sortie, facts: dict[str, Any]) -> bool:
+    """Too many missed ticks are its fault only if it was itself held up at the end of each."""
+    allowed = sortie.scenario.expect.max_missed_ticks
+    if allowed is None or facts.get("missed_ticks", 0) <= allowed:
+        return trial.account.blames_bench
+    held_up = sum(miss["bench_late"] for miss in facts["misses"])
+    lateness = (handback.bench_late for handback in trial.account.handbacks)
+    return facts["missed_ticks"] - held_up <= allowed and all(lateness)
 
 
 def _failures(trial: Trial, sortie: Sortie, facts: dict[str, Any]) -> list[str]:

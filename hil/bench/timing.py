@@ -6,6 +6,7 @@ from collections import Counter
 
 BIN_S = 1e-5
 ON_TIME_S = 0.005
+MOST_MISSES = 100  # That are listed.
 SHARES = {"p50": 0.5, "p90": 0.9, "p99": 0.99, "p99.9": 0.999, "max": 1.0}
 
 
@@ -36,13 +37,17 @@ class Timing:
         self._asked_s: float | None = None
         self._on_time = True
         self._ticks = self._missed = self._late = 0
+        self._misses: list[dict[str, float]] = []
 
-    def step(self, late_s: float, now_s: float, asks: bool) -> None:
+    def step(self, late_s: float, now_s: float, asks: bool, time_s: float) -> None:
         """Call this when a step's first bytes are written, or would be."""
         self._lateness.add(late_s)
         self._late += late_s > ON_TIME_S
         # A step that the bench began late was too short to hold against the runtime.
-        self._missed += asks and self._asked_s is not None and self._on_time
+        if asks and self._asked_s is not None and self._on_time:
+            self._missed += 1
+            if self._missed <= MOST_MISSES:
+                self._misses.append({"time_s": round(time_s, 2), "bench_late": late_s > ON_TIME_S})
         self._ticks += asks
         self._on_time = late_s <= ON_TIME_S
         self._asked_s = (self._asked_s or now_s) if asks else None
@@ -56,6 +61,7 @@ class Timing:
         return {
             "ticks": self._ticks,
             "missed_ticks": self._missed,
+            "misses": self._misses,
             "latency_ms": self._latency.quantiles_ms(),
             "late_bench_steps": self._late,
             "bench_lateness_ms": self._lateness.quantiles_ms(),

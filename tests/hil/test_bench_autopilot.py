@@ -104,11 +104,12 @@ def test_a_tick_is_missed_only_if_the_bench_was_on_time():
     for step, (late_s, answer_s) in enumerate(
         [(0, 0.001), (0, None), (0.015, None), (0, 0.002)], 1
     ):
-        timing.step(late_s, 0.02 * step + late_s, asks=True)
+        timing.step(late_s, 0.02 * step + late_s, asks=True, time_s=0.02 * step)
         if answer_s:
             timing.answered(0.02 * step + answer_s)
     facts = timing.facts()
     assert (facts["missed_ticks"], facts["late_bench_steps"]) == (1, 1)
+    assert facts["misses"] == [{"time_s": 0.06, "bench_late": True}]
     assert (facts["latency_ms"]["p50"], facts["latency_ms"]["max"]) == (1, 42)
 
 

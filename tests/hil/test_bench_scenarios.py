@@ -19,6 +19,7 @@ from hil.bench.campaign import drawn
 from hil.bench.library import SHIPPED, read_scenario, shipped, suite
 from hil.bench.runner import Bench, run
 from hil.bench.scenario import Runtime, Scenario
+from hil.bench.sortie import fly_sortie
 from tests.conftest import RELEASED
 
 FAULTS = {name: one for name, one in suite().items() if one.tests_runtime}
@@ -133,3 +134,13 @@ def test_a_tour_goes_on_after_a_hand_back_and_counts_it(policy):
         "it handed back at 2.02 s for state_jumped",
     ]
     assert outcome.flights[0]["events"]["figure_done"] == 2
+
+
+@pytest.mark.parametrize(("held_up", "blamed"), [([True, True], True), ([True, False], False)])
+def test_the_bench_takes_the_blame_only_for_ticks_in_which_it_stalled(monkeypatch, held_up, blamed):
+    facts = {"missed_ticks": 2, "misses": [{"bench_late": late} for late in held_up]}
+    monkeypatch.setattr("hil.bench.flown.fly_sortie", lambda one: (fly_sortie(one)[0], facts))
+    scenario = FAULTS["short-backlog"]
+    scenario = replace(scenario, seeds=1, expect=replace(scenario.expect, max_missed_ticks=0))
+    (outcome,) = run(BENCH(None).cases("strict", scenario))
+    assert (outcome.failures, outcome.bench_at_fault) == (["it missed 2 ticks"], blamed)
