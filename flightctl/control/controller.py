@@ -113,7 +113,7 @@ def _steer(
     rotation = rotation_of(state.attitude)
     (a, b, c, d), memory = act(network, airframe, memory, state, rotation, setpoint)
     wanted = a + nudge[0], b + nudge[1], c + nudge[2], d + nudge[3]
-    return sticks_to_send(airframe, wanted), a + b + c + d, memory
+    return sticks_to_send(airframe, wanted), sum(wanted), memory
 
 
 def _guide(

@@ -47,7 +47,8 @@ class FlightCore:
     def answer(self, frames: Sequence[Frame], now_s: float, signals: Signal) -> Output:
         """What is urgent. Call this for every arrival of frames, and at least every 30 ms."""
         peer, switch, out = self._peer, self.switch, Output()
-        step_s, self._called_s = now_s - self._called_s if now_s > self._called_s else 0.0, now_s
+        step_s = now_s - self._called_s if now_s > self._called_s else 0.0
+        self._called_s = now_s
         own = peer.update(frames, now_s)
         self._estimates.update(own, now_s)
         if len(own) < len(frames):

@@ -82,9 +82,9 @@ class Engagement:
         # Whatever goes wrong, the core must live to hand the aircraft back.
         try:
             sticks = self.flight.command(state, steps, self._in_force)
+            out.pulses_us = _pulses(sticks) if sticks else ()
         except Exception:
-            sticks = None
-        out.pulses_us = _pulses(sticks) if sticks else ()
+            out.pulses_us = ()
         return out.pulses_us
 
     def _in_force(self) -> Sticks | None:

@@ -1,8 +1,11 @@
 """What the bench's scenarios, which are the fault tests, cannot see from the end of a line."""
 
+import copy
+
 import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.control.controller import Controller
@@ -135,3 +138,13 @@ def test_a_heartbeat_that_was_on_its_way_does_not_end_the_fallback(policy):
     rig.mode = ACRO  # So the request was lost, and what we saw of LOITER was old.
     rig.run(20)
     assert rig.mode == LOITER
+
+
+@pytest.mark.parametrize("output", [3, 4, 5])
+def test_a_model_that_overflows_hands_back(policy, output):
+    (table,) = copy.deepcopy(policy.dynamics.coefficients)
+    table[15][output] = table[16][output] = table[18][output] = 1e160
+    rig = Rig(Setup(replace(policy, dynamics=replace(policy.dynamics, coefficients=[table]))))
+    rig.engage(100)
+    assert {Event.POLICY_FAILED, Event.MODEL_MISMATCH} & {*rig.events}
+    assert Event.RELEASED in rig.events
