@@ -77,7 +77,7 @@ class StateStream:
             step_ms += times_ms.pop() - times_ms[-1]
         step_ms = step_ms if step_ms < LONGEST_STEP_MS else LONGEST_STEP_MS
         times_ms.append(times_ms[-1] + step_ms)
-        self.steps = 1 if 2 * step_ms < 3 * STEP_MS else round(step_ms / STEP_MS)
+        self.steps = round(step_ms / STEP_MS) or 1
         if len(times_ms) > RATE_WINDOW // 2:
             self.rate_hz = 1000 * (len(times_ms) - 1) / (times_ms[-1] - times_ms[0])
 
@@ -96,7 +96,7 @@ class StateStream:
 
 @flatten
 def _nearness(before: State, after: State, step_s: float) -> float:
-    """Under 1 there is no need to compare, as in nearly every step."""
+    """Under 1, as in nearly every step, the state has moved too little to be worth comparing."""
     (was_m, was, was_mps, _), (now_m, now, now_mps, now_radps) = before, after
     moved, gained = subtract(now_m, was_m), subtract(now_mps, was_mps)
     turned2 = sum(4.0 * (a - b) * (a - b) for a, b in zip(was, now, strict=True))
@@ -109,5 +109,5 @@ def _nearness(before: State, after: State, step_s: float) -> float:
 
 def elapsed_ms(earlier_ms: int, later_ms: int) -> int:
     """Right across the stamps' wrap, and negative after a reboot."""
-    step_ms = later_ms - earlier_ms
+    step_ms = later_ms - earlier_ms  # Large integers are slow, and seldom needed.
     return step_ms if -(2**29) < step_ms < 2**29 else (step_ms + 2**31) % 2**32 - 2**31

@@ -35,7 +35,7 @@ CALL = np.dtype(
     ]
 )
 EVENT = np.dtype([*START, ("name", f"S{recording.PIECE_BYTES}")])
-TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight.trace` lists them.
+TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight._trace` lists them.
 PULSES = [f"{control}_us" for control in CONTROLS]
 SIGNALS = [*map(Signal, range(256))]
 BATCH = 256
@@ -114,11 +114,14 @@ class Recording(Tlog):
         return self.time_s[rows]
 
     def entries(self) -> Iterator[recording.Entry]:
-        """The whole ones, up to the first loss of bytes. The traces are passed over."""
+        """The whole ones, up to the first loss of bytes or frames. The traces are passed over."""
         end = self.losses[0].offset if self.losses else len(self.data)
         calls, rows = self._calls, self._call_rows
         ends = rows + 1 + calls["received"] + calls["sent"] + calls["events"]
-        broken = np.append(ends > self.index["start"].searchsorted(end), True)
+        sound = self.index["start"].searchsorted(end)
+        # One that has lost a frame would run on into its trace, or into the next call.
+        bounds = np.append(np.union1d(rows, self._trace_rows), len(self.index))
+        broken = np.append(ends > bounds[bounds.searchsorted(rows, "right")].clip(max=sound), True)
         for at in range(0, whole := broken.argmax(), BATCH):
             part = slice(at, min(at + BATCH, whole))
             frames = list(self.frames(np.arange(first := rows[at], ends[part].max())))

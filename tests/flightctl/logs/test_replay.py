@@ -186,3 +186,13 @@ def test_playing_keeps_the_pace_and_sends_no_command(tmp_path, capsys, monkeypat
         heard = scan(b"".join(station.recv(300) for _ in range(facts["played"])))[0]
     assert (code, clock[0]) == (0, pytest.approx(1.0, abs=0.02))
     assert heard == [f for call in flown()[1] if 4.99 < call.now_s < 5.51 for f in call.received]
+
+
+@pytest.mark.parametrize("core", [recording.core_digest, lambda: "another"])
+def test_a_call_that_has_lost_a_whole_frame_is_a_hole(monkeypatch, core):
+    setup, calls = flown()
+    lost, log = calls[MIDDLE].received[0].data, log_of(setup, calls)
+    monkeypatch.setattr("flightctl.logs.replay.core_digest", core)
+    at = log.index(lost)
+    found = replay(log[: at - 8] + log[at + len(lost) :])
+    assert (found.identical, found.difference, found.calls) == (False, None, MIDDLE)
