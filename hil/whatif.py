@@ -11,9 +11,9 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.link.ardupilot import stick_of
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
+from flightctl.link.pulses import stick_of
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import overridden_us
 from flightctl.logs.overview import Overview

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from flightctl.cli.parser import build_parser
-from flightctl.cli.terminal import printable
+from flightctl.cli.terminal import note
 from flightctl.errors import InputError
 
 INTERRUPTED = 130
@@ -21,7 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         passed = getattr(import_module(f"flightctl.cli.{module}"), function)(arguments)
     except InputError as error:
-        print(f"flightctl: {printable(str(error))}", file=sys.stderr)
+        note(f"flightctl: {error}")
         return 2
     except KeyboardInterrupt:
         return INTERRUPTED

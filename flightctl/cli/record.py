@@ -7,14 +7,14 @@ from argparse import Namespace
 from flightctl.cli.aboard import line_of, series_of
 from flightctl.cli.screen import Printer
 from flightctl.cli.terminal import emit, stop_signals, unattended
+from flightctl.coach import notices
+from flightctl.coach.coach import Coach
 from flightctl.files import check_output
+from flightctl.host.arrivals import arrivals
 from flightctl.host.disk import SHORTEST_LOG_S, Disk
 from flightctl.link.ardupilot import mode_name
 from flightctl.link.signing import UNVERIFIED
 from flightctl.logs.recording import stamped
-from flightctl.runtime import notices
-from flightctl.runtime.coach import Coach
-from flightctl.runtime.loop import arrivals
 from flightctl.settings import read_settings
 
 NEW_LOG = b""

@@ -1,16 +1,16 @@
 """The log on the disk: its name, its way to the medium, and its rotation."""
 
 import contextlib
+import itertools
 import os
 import re
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, NamedTuple, Self
+from typing import BinaryIO, Generic, NamedTuple, Self
 
 from flightctl.errors import InputError
 from flightctl.host.background import Background, Item
-from flightctl.logs.recording import create_log
 
 SYNC_S = 0.3
 QUEUED_ITEMS = 10_000  # Minutes of a stalled disk.
@@ -42,6 +42,31 @@ class Series(NamedTuple):
             room -= log.lstat().st_size
             if room < 0:
                 log.unlink()
+
+
+def create_log(path: Path) -> BinaryIO:
+    """Open a new log. An earlier one stays as it is, and this one gets a number."""
+    try:
+        for number in itertools.count(2):
+            if not path.is_file() or not path.stat().st_size:
+                break
+            stem = path.stem if number == 2 else path.stem.rpartition("-")[0]
+            path = path.with_stem(f"{stem}-{number}")
+        return path.open("ab", buffering=0)
+    except OSError as error:
+        cause = f"cannot write a log there ({error.strerror})"
+        raise InputError(path, cause, "Choose another file") from None
+
+
+def write_all(file: BinaryIO, data: bytes) -> None:
+    while data:
+        data = data[file.write(data) :]
+
+
+def flush(file: BinaryIO) -> None:
+    """Past every buffer, since a log often ends when the battery is pulled."""
+    if os.path.isfile(file.name):  # A device or a pipe has nothing to flush to.
+        os.fsync(file)
 
 
 class Disk(Generic[Item]):
@@ -86,7 +111,7 @@ class Disk(Generic[Item]):
         with contextlib.suppress(InputError, OSError):
             old, self._file = self._file, create_log(self._series.next_path())
             with old:
-                os.fsync(old)
+                flush(old)
 
     def _write(self, items: list[Item]) -> None:
         for item in items:
@@ -95,13 +120,11 @@ class Disk(Generic[Item]):
                 with contextlib.suppress(OSError):
                     self._series.prune(self.path)
             self._size += len(data)
-            while data:
-                data = data[self._file.write(data) :]
+            write_all(self._file, data)
         self._flusher.put(True)
 
     def _flush(self, _: list[bool]) -> None:
-        file = self._file
         with contextlib.suppress(ValueError):  # Closed by a rotation, which flushed it.
-            if os.path.isfile(file.name):  # A device or a pipe has nothing to flush to.
-                os.fsync(file)
-        time.sleep(SYNC_S * (not self._closing))
+            flush(self._file)
+        if not self._closing:
+            time.sleep(SYNC_S)

@@ -7,6 +7,7 @@ from collections import deque
 from itertools import compress
 
 from flightctl.host import realtime
+from flightctl.host.arrivals import arrivals
 from flightctl.host.background import Background
 from flightctl.host.disk import PATIENCE_S, QUEUED_ITEMS, SHORTEST_LOG_S
 from flightctl.host.scribe import Heir
@@ -16,7 +17,6 @@ from flightctl.link.line import Line
 from flightctl.runtime.calls import Signal, Status
 from flightctl.runtime.core import FlightCore
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.loop import arrivals
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 

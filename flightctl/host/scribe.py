@@ -4,9 +4,9 @@ import os
 import time
 from pathlib import Path
 
-from flightctl.host.disk import Disk, Series
+from flightctl.host.disk import Disk, Series, flush, write_all
 from flightctl.host.tether import Board, Report
-from flightctl.logs.recording import Recorder, save
+from flightctl.logs.recording import Recorder
 from flightctl.runtime.setup import Setup
 
 
@@ -52,4 +52,5 @@ class Heir:
         if reports := [one for one in reports if one.origin_s + one.now_s > self._board.logged_s]:
             self._recorder = self._recorder or recorder_for(self._setup, reports[0])
             with Path(os.fsdecode(self._board.log)).open("ab", buffering=0) as file:
-                save(file, self._recorder.encode(report.entry for report in reports))
+                write_all(file, self._recorder.encode(report.entry for report in reports))
+                flush(file)

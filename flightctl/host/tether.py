@@ -9,7 +9,7 @@ from array import array
 import msgspec
 
 from flightctl.link.framer import Frame
-from flightctl.link.peer import Pulses
+from flightctl.link.pulses import Pulses
 from flightctl.link.transports import Address
 from flightctl.logs.recording import Entry
 from flightctl.runtime.calls import Call, Signal, Status

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import NoReturn, Protocol
 
 from flightctl.host import realtime
+from flightctl.host.arrivals import arrivals
 from flightctl.host.ground import Ground
 from flightctl.host.loop import Loop
 from flightctl.host.scribe import Scribe
@@ -18,7 +19,6 @@ from flightctl.link.line import Line
 from flightctl.link.signing import UNVERIFIED, LinkId
 from flightctl.runtime.calls import Hold
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.loop import arrivals
 from flightctl.runtime.setup import Setup
 
 WATCH_S = 0.1

@@ -8,7 +8,8 @@ from struct import Struct
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.framer import Packed
-from flightctl.link.messages import AUTOPILOT_COMPONENT, Message, command, request_stream
+from flightctl.link.messages import AUTOPILOT_COMPONENT, Message, request_stream
+from flightctl.link.pulses import Pulses
 from flightctl.state import RATE_HZ
 
 STREAMS = (
@@ -17,11 +18,6 @@ STREAMS = (
     mavlink.MAVLINK_MSG_ID_RC_CHANNELS,
 )
 
-CENTRE_US, UNIT_US = 1500, 500
-SHORTEST_US, LONGEST_US = 800, 2200
-VALID_US = range(SHORTEST_US, LONGEST_US + 1)
-# The autopilot's own thresholds, so that both sides agree on where the switch is.
-SWITCH_LOW_US, SWITCH_HIGH_US = 1200, 1800
 # On channels 1 to 8 of an override. From channel 9 on, 0 leaves a channel alone.
 RELEASE_US, LEAVE_US = 0, 65535
 OVERRIDE = Struct("<8HBB")  # Channels 1 to 8 and the target. The zeros that follow are not sent.
@@ -52,14 +48,6 @@ def mode_name(number: int) -> str:
     return next((mode.name for mode in Mode if mode == number), f"mode {number}")
 
 
-def pulse_us(stick: float) -> int:
-    return round(CENTRE_US + UNIT_US * stick)
-
-
-def stick_of(pulse: float) -> float:
-    return (pulse - CENTRE_US) / UNIT_US
-
-
 def calibration_names(channels: Sequence[int]) -> list[str]:
     """The parameters that say what these channels' pulses mean."""
     return [f"RC{channel}_{item}" for channel in channels for item in CALIBRATION]
@@ -74,19 +62,15 @@ class Overrides:
     """Drives these channels, and leaves every other one alone."""
 
     def __init__(self, system: int, channels: Sequence[int]) -> None:
-        places = [channels.index(one) if one in channels else -3 for one in range(1, 9)]
-        self._spread = itemgetter(*places, -2, -1)
         self._others = LEAVE_US, system, AUTOPILOT_COMPONENT
+        leave, *target = range(len(channels), len(channels) + 3)  # Their places behind the pulses.
+        places = [channels.index(one) if one in channels else leave for one in range(1, 9)]
+        self._spread = itemgetter(*places, *target)
 
-    def of(self, pulses_us: tuple[int, ...]) -> Packed:
+    def of(self, pulses_us: Pulses) -> Packed:
         payload = OVERRIDE.pack(*self._spread(pulses_us + self._others))
         return mavlink.MAVLINK_MSG_ID_RC_CHANNELS_OVERRIDE, payload
 
 
 def request_streams(system: int) -> list[Message]:
     return [request_stream(system, stream, RATE_HZ) for stream in STREAMS]
-
-
-def request_mode(system: int, mode: int) -> Message:
-    custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-    return command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, mode)

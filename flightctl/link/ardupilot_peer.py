@@ -9,11 +9,11 @@ from typing import Any
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import ardupilot, ardupilot_checks
-from flightctl.link.ardupilot import LONGEST_US, SHORTEST_US, SWITCH_LOW_US
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed
-from flightctl.link.messages import Message
-from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
+from flightctl.link.messages import Message, request_mode
+from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer
+from flightctl.link.pulses import LONGEST_US, SHORTEST_US, SWITCH_LOW_US, Pulses
 from flightctl.link.states import elapsed_ms
 from flightctl.settings import Settings
 from flightctl.state import State, attitude_of
@@ -72,7 +72,7 @@ class ArduPilotPeer(Peer):
         return ardupilot.mode_name(number)
 
     def request_mode(self, number: int) -> Message:
-        return ardupilot.request_mode(self._system, number)
+        return request_mode(self._system, number)
 
     def command(self, pulses_us: Pulses) -> Packed:
         return self._overrides.of(pulses_us)

@@ -33,6 +33,11 @@ def request_message(system: int, message_id: int) -> Message:
     return command(system, mavlink.MAV_CMD_REQUEST_MESSAGE, message_id)
 
 
+def request_mode(system: int, *numbers: int) -> Message:
+    custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
+    return command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, *numbers)
+
+
 def request_parameter(system: int, name: str) -> Message:
     return mavlink.MAVLink_param_request_read_message(
         system, AUTOPILOT_COMPONENT, name.encode(), param_index=-1

@@ -7,16 +7,15 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import LONGEST_US, SHORTEST_US
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.parameters import Parameters
+from flightctl.link.pulses import LONGEST_US, SHORTEST_US, Pulses
 from flightctl.link.states import RATE_WINDOW, StateStream, elapsed_ms
 from flightctl.settings import Settings
 from flightctl.state import STEP_MS
 
-Pulses = tuple[int, ...]  # In the order of CONTROLS.
 # A lost heartbeat must not hide a change of mode for long.
 HEALTH_STREAMS_HZ = {
     mavlink.MAVLINK_MSG_ID_HEARTBEAT: 10,
@@ -80,9 +79,14 @@ class Peer(ABC):
                     reader(frame, now_s)
         return own
 
-    def rate_hz(self, message_id: int, now_s: float) -> float:
-        arrivals_s = self._arrivals_s[message_id]
-        return (len(arrivals_s) - 1) / max(now_s - arrivals_s[0], 0.4) if arrivals_s else 0.0
+    def rates_hz(self, streams: Sequence[int], now_s: float) -> dict[str, float]:
+        """By the messages' names."""
+        rates_hz = {}
+        for stream in streams:
+            times_s = self._arrivals_s[stream]
+            rate_hz = (len(times_s) - 1) / max(now_s - times_s[0], 0.4) if times_s else 0.0
+            rates_hz[mavlink.mavlink_map[stream].msgname] = rate_hz
+        return rates_hz
 
     def sticks_at(self, stamp_ms: int) -> Pulses:
         """Those that were in force at a recent stamp of the autopilot's."""

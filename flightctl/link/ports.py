@@ -15,9 +15,9 @@ from flightctl.link.transports import (
     Address,
     Channel,
     DevicePort,
+    Port,
     StreamPort,
 )
-from flightctl.link.transports import Port as Port
 
 CONNECT_S = 3.0
 REMEDIES = {

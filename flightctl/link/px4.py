@@ -9,8 +9,8 @@ from enum import IntEnum
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US
-from flightctl.link.messages import Message, command
+from flightctl.link.messages import Message
+from flightctl.link.pulses import CENTRE_US, UNIT_US
 
 MAIN_SHIFT, SUB_SHIFT = 16, 24  # Of a mode's two bytes in `custom_mode`.
 LOWEST_US = CENTRE_US - UNIT_US
@@ -49,13 +49,8 @@ MODES = {
 
 
 def mode_name(number: int) -> str:
-    main, sub = _bytes_of(number)
+    main, sub = bytes_of(number)
     return next((mode.name for mode in Mode if mode == number), f"mode {main}.{sub}")
-
-
-def request_mode(system: int, number: int) -> Message:
-    custom = mavlink.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
-    return command(system, mavlink.MAV_CMD_DO_SET_MODE, custom, *_bytes_of(number))
 
 
 def manual_control(system: int, pulses_us: Sequence[int]) -> Message:
@@ -74,5 +69,5 @@ def pulses_of(x: int, y: int, z: int, r: int) -> tuple[int, int, int, int]:
     return lateral, longitudinal, LOWEST_US + z, tail
 
 
-def _bytes_of(number: int) -> tuple[int, int]:
+def bytes_of(number: int) -> tuple[int, int]:
     return number >> MAIN_SHIFT & 0xFF, number >> SUB_SHIFT

@@ -12,11 +12,11 @@ from types import MappingProxyType
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link import px4, px4_checks
-from flightctl.link.ardupilot import CENTRE_US, SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed, packed
-from flightctl.link.messages import Message
-from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer, Pulses
+from flightctl.link.messages import Message, request_mode
+from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer
+from flightctl.link.pulses import CENTRE_US, SWITCH_HIGH_US, SWITCH_LOW_US, Pulses
 from flightctl.maths import rotation_of, to_world
 from flightctl.settings import Settings
 from flightctl.state import RATE_HZ, STEP_MS, State
@@ -81,7 +81,7 @@ class Px4Peer(Peer):
         return px4.mode_name(number)
 
     def request_mode(self, number: int) -> Message:
-        return px4.request_mode(self._system, number)
+        return request_mode(self._system, *px4.bytes_of(number))
 
     def command(self, pulses_us: Pulses) -> Packed:
         self._sent.append(pulses_us)

@@ -6,10 +6,9 @@ import msgspec
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.link.ardupilot import VALID_US
 from flightctl.link.framer import Frame, scan
 from flightctl.link.messages import Message
-from flightctl.link.peer import Pulses
+from flightctl.link.pulses import VALID_US, Pulses
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import NAMES_BY_TEXT, Recording
 from flightctl.logs.recording import Header

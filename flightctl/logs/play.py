@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from flightctl.link.ports import Port
+from flightctl.link.transports import Port
 from flightctl.logs.formats.tlog import REBOOT_GAP_S, Tlog
 from flightctl.logs.overview import Overview
 from flightctl.logs.series import Span

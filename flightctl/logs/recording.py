@@ -8,19 +8,17 @@ and one of where the policy steered.
 
 import functools
 import itertools
-import os
 import platform
 import struct
 import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.errors import InputError
 from flightctl.link.framer import Frame, sealed
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
@@ -74,28 +72,6 @@ def stamped(frames: Iterable[bytes], unix_s: float) -> bytes:
     """Frames as a tlog holds them."""
     stamp = round(unix_s * 1e6).to_bytes(8, "big")
     return stamp.join([b"", *frames])
-
-
-def create_log(path: Path) -> BinaryIO:
-    """Open a new log. An earlier one stays as it is, and this one gets a number."""
-    try:
-        for number in itertools.count(2):
-            if not path.is_file() or not path.stat().st_size:
-                break
-            stem = path.stem if number == 2 else path.stem.rpartition("-")[0]
-            path = path.with_stem(f"{stem}-{number}")
-        return path.open("ab", buffering=0)
-    except OSError as error:
-        cause = f"cannot write a log there ({error.strerror})"
-        raise InputError(path, cause, "Choose another file") from None
-
-
-def save(file: BinaryIO, data: bytes) -> None:
-    """Past every buffer, since a log often ends when the battery is pulled."""
-    while data:
-        data = data[file.write(data) :]
-    if os.path.isfile(file.name):  # A device or a pipe has nothing to flush to.
-        os.fsync(file.fileno())
 
 
 class Recorder:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flightctl.link.ardupilot import CENTRE_US
 from flightctl.link.framer import Frame, scan
+from flightctl.link.pulses import CENTRE_US
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import as_first_version, header_for_replay, logged_calls, setup_for_rerun

@@ -8,7 +8,7 @@ import numpy as np
 
 from flightctl.arrays import Array, Mask
 from flightctl.control.guidance import POSITION
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US
+from flightctl.link.pulses import CENTRE_US, UNIT_US
 from flightctl.logs import columns
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview

@@ -1,1 +1,1 @@
-"""The flight core, and the loop and recorder around it."""
+"""The flight core."""

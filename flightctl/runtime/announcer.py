@@ -1,5 +1,6 @@
 """What the pilot and the ground station are told, and when."""
 
+import math
 from collections.abc import Sequence
 
 from flightctl.link.checks import Check
@@ -33,8 +34,9 @@ class Announcer:
         warm = now_s - self._started_s > WARM_UP_S
         if warm:
             for event in standing:
-                new = now_s - self._stood_s.get(event, now_s - 2 * AGAIN_S) > AGAIN_S
-                out.events += [event] * (new and event not in out.events)
+                new = now_s - self._stood_s.get(event, -math.inf) > AGAIN_S
+                if new and event not in out.events:
+                    out.events.append(event)
                 self._stood_s[event] = now_s
         refused = Event.REFUSED in out.events
         if warm or refused or Event.READY in out.events:

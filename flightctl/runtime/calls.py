@@ -6,7 +6,7 @@ from typing import NamedTuple
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import Message
-from flightctl.link.peer import Pulses
+from flightctl.link.pulses import Pulses
 from flightctl.safety.events import Event
 
 

@@ -30,7 +30,7 @@ FASTEST_START_MPS = 5.0  # Policies are trained on starts of 3.5 m/s.
 class FlightCore:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._peer = setup, setup.peer()
-        self._law, self._expected = setup.prepared
+        self._prepared = setup.prepared  # Now, since it takes longer than a step.
         self._estimates = Estimates(setup, self._peer)
         self._upkeep = Upkeep(setup, self._peer, self._estimates)
         self._operator = Operator(setup)
@@ -138,8 +138,7 @@ class FlightCore:
     def _fly(self, now_s: float, out: Output) -> None:
         states, operator = self._estimates.flown, self._operator
         if not self._engagement:
-            placement = self._placement()
-            flight = Flight(self._setup, self._law, self._expected, placement, operator.name)
+            flight = Flight(self._setup, *self._prepared, self._placement(), operator.name)
             self._engagement = Engagement(self._setup, self._peer, flight, now_s)
             self._handback, operator.waiting = None, False
         elif states.resets:

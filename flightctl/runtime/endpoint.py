@@ -1,4 +1,4 @@
-"""A core behind its framer: bytes in, bytes out."""
+"""A core on a line: its framer, and its messages as numbered frames."""
 
 from collections.abc import Callable
 
@@ -6,7 +6,7 @@ from flightctl.link.framer import Frame, Framer, Packer
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.runtime.calls import Call, Hold, Signal
 from flightctl.runtime.core import FlightCore
-from flightctl.runtime.handback import Rescue
+from flightctl.runtime.rescue import Rescue
 from flightctl.runtime.setup import Setup
 
 

@@ -1,8 +1,8 @@
 """One engagement, from the move of the switch to the hand-back."""
 
 from flightctl.flatten import flatten
-from flightctl.link.ardupilot import pulse_us, stick_of
-from flightctl.link.peer import Peer, Pulses
+from flightctl.link.peer import Peer
+from flightctl.link.pulses import Pulses, pulse_us, stick_of
 from flightctl.link.states import StateStream
 from flightctl.runtime.calls import Hold, Output
 from flightctl.runtime.flight import Flight

@@ -48,7 +48,8 @@ class ModeRequest:
     def _due_again(self, asked_s: float, peer: Peer) -> bool:
         refused = peer.mode_accepted is False
         self._accepted |= peer.mode_accepted is True
-        del self._modes[:refused]
+        if refused:
+            del self._modes[0]
         # An earlier heartbeat may have been on its way, and an acknowledgement may be another's.
         heard = peer.heartbeat_at_s > asked_s + RETRY_S
         self.done = (heard and peer.mode != self._leaving) or peer.mode_switch_moved_s > asked_s

@@ -5,7 +5,7 @@ from collections import deque
 
 from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of, to_level
 from flightctl.flatten import flatten
-from flightctl.link.peer import Pulses
+from flightctl.link.pulses import Pulses
 from flightctl.maths import Vector, rotation_of, scale, subtract
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import STATE_LIFE_S
@@ -60,9 +60,10 @@ class Swing:
         away_rad = tilt_rad - self._mean_rad
         self._mean_rad += away_rad * STEP_S / SWING_S
         if abs(away_rad) > SWING_RAD and away_rad * self._side <= 0:
-            self._count = 1 + self._count * (now_s - self._turned_s < SWING_S)
+            if now_s - self._turned_s >= SWING_S:
+                self._count, self._widest_rad = 0, 0.0
+            self._count, self._earlier_rad = self._count + 1, self._widest_rad
             self._side, self._turned_s = away_rad, now_s
-            self._earlier_rad = self._widest_rad = self._widest_rad * (self._count > 1)
         if now_s - self._turned_s < SWING_S:
             self._widest_rad = max(self._widest_rad, abs(away_rad))
         if self._count < MOST_SWINGS:

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from pymavlink.dialects.v20 import ardupilotmega as mavlink
-
 from flightctl.link.checks import Check
 from flightctl.link.framer import CHECKSUM, KNOWN, SIGNATURE, V2_HEADER
 from flightctl.link.peer import Peer
@@ -22,7 +20,7 @@ def check_kind(peer: Peer) -> Check:
 
 
 def check_rates(peer: Peer, needed: tuple[int, ...], now_s: float) -> Check:
-    rates_hz = {mavlink.mavlink_map[one].msgname: peer.rate_hz(one, now_s) for one in needed}
+    rates_hz = peer.rates_hz(needed, now_s)
     if missing := [name for name, hz in rates_hz.items() if hz < 1]:
         remedy = "check the port's protocol, and that the autopilot has a position"
         return Check("stream rates", False, f"no {', '.join(missing)}: {remedy}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from flightctl.link.ardupilot import SWITCH_HIGH_US, SWITCH_LOW_US
+from flightctl.link.pulses import SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.safety.events import Event
 
 

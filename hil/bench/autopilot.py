@@ -9,6 +9,7 @@ from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Frame
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.peer import UNKNOWN
+from flightctl.link.pulses import stick_of
 from flightctl.state import STEP_MS, Sticks
 from hil.bench.conditions import HEALTHY, Conditions
 from hil.bench.parameters import PARAMETERS
@@ -48,7 +49,7 @@ class Autopilot:
 
     @property
     def sticks(self) -> Sticks:
-        a, b, c, d = map(ardupilot.stick_of, self.receiver.channels_us[:4])
+        a, b, c, d = map(stick_of, self.receiver.channels_us[:4])
         return a, b, c, d
 
     @property

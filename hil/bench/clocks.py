@@ -9,7 +9,7 @@ import tty
 from collections.abc import Callable, Iterator, Sequence
 
 from flightctl.host.realtime import LOOP_PRIORITY, raise_priority
-from flightctl.link.ports import Port
+from flightctl.link.transports import Port
 from flightctl.state import STEP_S
 from hil.bench.timing import Timing
 from hil.bench.trial import Trial

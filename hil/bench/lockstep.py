@@ -6,11 +6,11 @@ import time
 from collections.abc import Iterator
 from unittest import mock
 
+from flightctl.host.arrivals import TIMER_S
 from flightctl.host.watchdog import HUNG_S, IDLE_HUNG_S
 from flightctl.link.framer import Frame
 from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.endpoint import Endpoint
-from flightctl.runtime.loop import TIMER_S
 from flightctl.runtime.setup import Setup
 from flightctl.state import STEP_S
 from hil.bench.conditions import HEALTHY, Computer

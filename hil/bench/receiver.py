@@ -4,7 +4,7 @@ import math
 from bisect import bisect
 from collections.abc import Mapping, Sequence
 
-from flightctl.link.ardupilot import LEAVE_US, RELEASE_US, SWITCH_HIGH_US, SWITCH_LOW_US
+from flightctl.link.ardupilot import LEAVE_US, RELEASE_US
 from flightctl.link.ardupilot_checks import (
     IGNORE_OVERRIDES,
     MOTOR_INTERLOCK,
@@ -12,6 +12,7 @@ from flightctl.link.ardupilot_checks import (
     OVERRIDE_ENABLE,
 )
 from flightctl.link.framer import Frame
+from flightctl.link.pulses import SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.state import RATE_HZ
 
 CHANNELS = 16

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from flightctl.defaults import DEFAULT_BAUD
 from flightctl.errors import InputError
+from flightctl.host.disk import create_log
 from flightctl.link.ports import open_port
-from flightctl.logs.recording import Entry, Recorder, create_log
+from flightctl.logs.recording import Entry, Recorder
 from flightctl.runtime.announcer import AGAIN_S
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup

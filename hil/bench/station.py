@@ -2,7 +2,7 @@
 
 from flightctl.link.framer import Framer
 from flightctl.link.messages import AUTOPILOT_COMPONENT, OUR_COMPONENT
-from flightctl.link.ports import Port
+from flightctl.link.transports import Port
 from flightctl.state import RATE_HZ
 from hil.bench.streams import HEARTBEAT, IMU, PRESSURE, STREAMS
 from hil.bench.telemetry import SYSTEM

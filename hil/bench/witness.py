@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import RELEASE_US, SWITCH_HIGH_US, SWITCH_LOW_US
+from flightctl.link.ardupilot import RELEASE_US
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
+from flightctl.link.pulses import SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.safety.events import Event
 from hil.bench.receiver import STICKS, overrides_in
 

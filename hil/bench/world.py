@@ -7,9 +7,10 @@ from random import Random
 import numpy as np
 
 from flightctl.link.ardupilot import STREAMS as STATE_STREAMS
-from flightctl.link.ardupilot import Mode, pulse_us
+from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Packer
 from flightctl.link.messages import Message
+from flightctl.link.pulses import pulse_us
 from flightctl.maths import add
 from hil.aircraft.damage import Airframe
 from hil.aircraft.feel import Feel, feel_of

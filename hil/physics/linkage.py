@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US, stick_of
+from flightctl.link.pulses import CENTRE_US, UNIT_US, stick_of
 from flightctl.state import RATE_HZ, Sticks, as_sticks
 from hil.aircraft.feel import Feel
 

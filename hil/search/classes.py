@@ -5,7 +5,7 @@ import numpy as np
 from flightctl.arrays import Array
 from flightctl.control.network import Network, Unit
 from hil.search.first_guess import NOTHING, Guess
-from hil.simulator.layout import flatten, network_of, places_of
+from hil.simulator.layout import network_of, places_of, weights_of
 
 PUBLISHED = Unit._fields[:9]  # Up to `linear`.
 # By stick and demand: from the tail to the cyclics, and from the collective to the tail.
@@ -45,7 +45,7 @@ def as_published(full: Guess) -> Guess:
 
 def directions_of(guess: Guess) -> Array:
     """One row for each weight that the search moves: how far a unit step moves the network."""
-    spreads = flatten(guess.spreads)
+    spreads = weights_of(guess.spreads)
     directions = np.diag(spreads)
     if guess.published:
         directions[:, places_of("velocity")] = -directions[:, places_of("speed")]

@@ -14,7 +14,7 @@ from hil.search.classes import as_published, directions_of
 from hil.search.courses import courses, for_training
 from hil.search.first_guess import LOOK_AHEADS_S, Guess, guess, power_of, with_reach
 from hil.search.scenarios import COUNT, STEPS, TRAINING, Conditions, Draw
-from hil.simulator.layout import Scenarios, flatten, plant_of
+from hil.simulator.layout import Scenarios, plant_of, weights_of
 from hil.simulator.reward import Reward
 from hil.simulator.rollout import RETURN, rollouts
 
@@ -35,7 +35,7 @@ class Helicopter:
             self.courses = self.courses[:1]
         self.scenarios = self.draw(random)
         guesses = [self.guess(times_s) for times_s in itertools.product(LOOK_AHEADS_S, repeat=3)]
-        weights = np.vstack([with_reach(flatten(one.network)[None], one) for one in guesses])
+        weights = np.vstack([with_reach(weights_of(one.network)[None], one) for one in guesses])
         self.start_from(guesses[self.mean_returns(weights, self.scenarios).argmax()])
 
     def guess(self, look_aheads_s: tuple[float, ...]) -> Guess:
@@ -51,7 +51,7 @@ class Helicopter:
 
     def start_from(self, first: Guess, network: Network | None = None) -> None:
         """Put the search's origin at this guess, or at a network that was trained from it."""
-        self.first, self._start = first, flatten(network or first.network)
+        self.first, self._start = first, weights_of(network or first.network)
         self._directions = directions_of(first)
         self.size = len(self._directions)
 

@@ -11,7 +11,7 @@ from flightctl.model.file import Model
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S
 from hil.search.courses import Course, courses, is_covered
 from hil.search.scenarios import COUNT, PROVING, STEPS, Draw
-from hil.simulator.layout import Plant, Scenarios, flatten, plant_of
+from hil.simulator.layout import Plant, Scenarios, plant_of, weights_of
 from hil.simulator.reward import Reward
 from hil.simulator.rollout import (
     CRASHED,
@@ -108,7 +108,7 @@ class Examiner:
         )
 
     def _fly(self, network: Network, plant: Plant, drawn: Scenarios) -> Array:
-        weights = flatten(network)[None].astype(np.float32)
+        weights = weights_of(network)[None].astype(np.float32)
         return rollouts(weights, plant, self._reward, drawn)[0, :, :COUNT]
 
 

@@ -14,7 +14,7 @@ from hil.search.pegasus import Progress, search
 from hil.search.qualify import Examiner
 from hil.search.scenarios import RETRAINING
 from hil.search.workers import Workers
-from hil.simulator.layout import flatten, unflatten
+from hil.simulator.layout import network_from, weights_of
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def train_on(
             workers=options.workers,
         )
         spent += best.evaluations
-        network = unflatten(task.weights(best.point[None])[0])
+        network = network_from(task.weights(best.point[None])[0])
         proved, verdict = Examiner(task.model, task.reward, random).qualify(network)
         lost = sum(proof.failures for proof in verdict.proofs if proof.course in wanted)
         rounds.append(((not verdict.passed, lost), proved, verdict, best))
@@ -92,7 +92,7 @@ def _resume(task: Helicopter, earlier: Policy, policy_class: str) -> None:
     first = task.guess(earlier.training.look_aheads_s)
     guidance = earlier.network.guidance._replace(slack_m=first.network.guidance.slack_m)
     network = earlier.network._replace(guidance=guidance)
-    weights = np.vstack([task.weights(np.zeros((1, task.size))), flatten(network)])
+    weights = np.vstack([task.weights(np.zeros((1, task.size))), weights_of(network)])
     untrained, resumed = task.mean_returns(weights, task.scenarios)
     if resumed < 3 * min(untrained, -1e5):
         raise InputError("--start", "that policy cannot fly this model", "Train without it")

@@ -58,11 +58,11 @@ def plant_of(dynamics: Dynamics) -> Plant:
 
 
 def places_of(weight: str) -> slice:
-    """Where the four units keep this weight in a flattened network."""
+    """Where the four units keep this weight among all the weights."""
     return slice(Unit._fields.index(weight), UNITS_END, UNIT_SIZE)
 
 
-def flatten(network: Network) -> Array:
+def weights_of(network: Network) -> Array:
     rest = network.leash_m, *network.guidance
     return np.concatenate([np.ravel(network.units), np.ravel(network.mixer), rest])
 
@@ -74,12 +74,12 @@ def network_of(units: ArrayLike, mixer: ArrayLike, rest: ArrayLike) -> Network:
     return Network((a, b, c, d), (e, f, g, h), leash_m, Guidance(*guidance))
 
 
-def unflatten(weights: Array) -> Network:
+def network_from(weights: Array) -> Network:
     return network_of(*np.split(weights, [UNITS_END, MIXER_END]))
 
 
 def network_in(weights: Singles) -> Network:
-    """`unflatten`, for compiled code."""
+    """`network_from`, for compiled code."""
     units, mixer = weights[:UNITS_END].reshape(4, -1), weights[UNITS_END:MIXER_END].reshape(4, 4)
     return Network(
         (_unit(units[0]), _unit(units[1]), _unit(units[2]), _unit(units[3])),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from plotly.subplots import make_subplots
 
-from flightctl.link.ardupilot import UNIT_US
+from flightctl.link.pulses import UNIT_US
 from flightctl.model.dynamics import ENVELOPE
 from flightctl.page import BLUE, GREY, PALETTE, listing, page, section, table
 from flightctl.state import CONTROLS, STEP_S

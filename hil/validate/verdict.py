@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from flightctl.arrays import Array
-from flightctl.link.ardupilot import UNIT_US
+from flightctl.link.pulses import UNIT_US
 from flightctl.logs.flight import spans_of
 from flightctl.model.dynamics import Dynamics, Rows
 from flightctl.model.file import Problem

@@ -2,7 +2,7 @@
 
 import math
 
-from flightctl.link.ardupilot import UNIT_US, pulse_us
+from flightctl.link.pulses import UNIT_US, pulse_us
 from flightctl.model.curve import stick_for
 from flightctl.model.dynamics import Dynamics
 from flightctl.model.file import Model, Source

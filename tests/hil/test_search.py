@@ -47,7 +47,7 @@ def compiled(policy, dynamics, rows, wind_ned_mps, steps):
     drawn = layout.Scenarios(
         in_blocks(constants[:, None]), noise, steps, np.array(rows, np.float32)
     )
-    weights = layout.flatten(policy.network)[None].astype(np.float32)
+    weights = layout.weights_of(policy.network)[None].astype(np.float32)
     return rollouts(weights, layout.plant_of(dynamics), REWARD, drawn)[0, :, 0]
 
 

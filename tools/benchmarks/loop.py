@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
-from flightctl.link.ports import Port
+from flightctl.link.transports import Port
 from flightctl.state import STEP_S
 from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS

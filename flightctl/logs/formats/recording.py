@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightctl.arrays import Array, Indices
-from flightctl.link.ardupilot import VALID_US
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
+from flightctl.link.pulses import VALID_US
 from flightctl.logs import recording
 from flightctl.logs.columns import COLUMNS, POSITION
 from flightctl.logs.formats.log import Log, Table, texts_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flightctl.errors import InputError
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US, VALID_US
+from flightctl.link.pulses import CENTRE_US, UNIT_US, VALID_US
 from flightctl.logs.series import Series
 
 

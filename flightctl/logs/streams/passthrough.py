@@ -13,7 +13,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from flightctl.arrays import Array, Mask
-from flightctl.link.ardupilot import VALID_US, calibration_names
+from flightctl.link.ardupilot import calibration_names
+from flightctl.link.pulses import VALID_US
 from flightctl.logs.series import Series, Span, during
 from flightctl.logs.streams.common import Objection
 from flightctl.words import listed

@@ -6,7 +6,7 @@ import numpy as np
 
 from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.link.ardupilot import CENTRE_US, UNIT_US
+from flightctl.link.pulses import CENTRE_US, UNIT_US
 from flightctl.logs.formats.log import Table
 from flightctl.logs.formats.recording import PULSES
 from flightctl.logs.overview import Overview

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import msgspec
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import Mode, pulse_us
+from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Frame, Packer
 from flightctl.link.messages import AUTOPILOT_COMPONENT
+from flightctl.link.pulses import pulse_us
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 from flightctl.settings import Settings

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.ardupilot import pulse_us, stick_of
+from flightctl.link.pulses import pulse_us, stick_of
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.state import row_of
 from hil.aircraft.r50 import R50, REFERENCE

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
-from flightctl.link.ardupilot import stick_of
 from flightctl.link.framer import Packer, scan
+from flightctl.link.pulses import stick_of
 from flightctl.link.px4_peer import Px4Peer
 from flightctl.paths.maneuver import choose
 from flightctl.runtime.endpoint import Endpoint

@@ -1,6 +1,7 @@
 from pymavlink import mavutil
 
-from flightctl.logs.recording import Entry, Recorder, create_log
+from flightctl.host.disk import create_log
+from flightctl.logs.recording import Entry, Recorder
 from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup

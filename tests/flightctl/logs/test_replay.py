@@ -191,7 +191,7 @@ def test_playing_keeps_the_pace_and_sends_no_command(tmp_path, capsys, monkeypat
 @pytest.mark.parametrize("core", [recording.core_digest, lambda: "another"])
 def test_a_call_that_has_lost_a_whole_frame_is_a_hole(monkeypatch, core):
     setup, calls = flown()
-    lost, log = calls[MIDDLE].received[0].data, log_of(setup, calls)
+    lost, log = calls[MIDDLE].received[-1].data, log_of(setup, calls)
     monkeypatch.setattr("flightctl.logs.replay.core_digest", core)
     at = log.index(lost)
     found = replay(log[: at - 8] + log[at + len(lost) :])

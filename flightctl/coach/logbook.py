@@ -1,10 +1,9 @@
 """What a flight's frames are worth for learning: their rates, and the card that they fill."""
 
-from pymavlink.dialects.v20 import ardupilotmega as mavlink
-
 from flightctl.link import ardupilot
 from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.framer import Frame
+from flightctl.link.pulses import stick_of
 from flightctl.logs.card import Card, too_slow
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
@@ -37,10 +36,7 @@ class Logbook:
             self._count(now_s)
 
     def rates_hz(self, now_s: float) -> dict[str, float]:
-        return {
-            mavlink.mavlink_map[stream].msgname: self.peer.rate_hz(stream, now_s)
-            for stream in ardupilot.STREAMS
-        }
+        return self.peer.rates_hz(ardupilot.STREAMS, now_s)
 
     def _count(self, now_s: float) -> None:
         peer = self.peer
@@ -51,7 +47,7 @@ class Logbook:
         if self._broken:
             card.interrupt()
             self._broken = False
-        sticks = as_sticks([ardupilot.stick_of(pulse) for pulse in peer.sticks_us])
+        sticks = as_sticks([stick_of(pulse) for pulse in peer.sticks_us])
         steps, self._uncounted_ms = divmod(self._uncounted_ms + peer.states.step_ms, STEP_MS)
         for _ in range(steps):
             card.update(peer.states.state, sticks)

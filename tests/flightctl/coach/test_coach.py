@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.coach.coach import TEXT_S, Coach
 from flightctl.defaults import PILOTED_S
 from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import scan
 from flightctl.logs.read import flight_in
 from flightctl.logs.recording import stamped
-from flightctl.runtime.coach import TEXT_S, Coach
 from flightctl.settings import Settings
 from flightctl.state import RATE_HZ, STEP_S
 from hil.aircraft.card import card

@@ -10,6 +10,9 @@ from collections.abc import Sequence
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.coach import notices
+from flightctl.coach.logbook import Logbook
+from flightctl.coach.notices import Notice
 from flightctl.link import ardupilot
 from flightctl.link.advice import ADVISED_ON, Advice, advice_on
 from flightctl.link.framer import Frame, Packer
@@ -20,9 +23,6 @@ from flightctl.link.messages import (
     status_text,
 )
 from flightctl.link.parameters import Parameters
-from flightctl.runtime import notices
-from flightctl.runtime.logbook import Logbook
-from flightctl.runtime.notices import Notice
 from flightctl.safety.monitors import RADIO_LIFE_S
 from flightctl.settings import Settings
 
