@@ -43,14 +43,14 @@ def rows(data: Path, runs: int) -> Iterator[Row]:
         ours_s, theirs_s = zip(*pairs, strict=True)
         yield Row(f"read {Path(name).name}", "s", ours_s, "pymavlink", theirs_s)
 
-    for name in "hover", "rectangle":
-        setup = Setup(read_policy(POLICY), plan=choose(name).plan)
+    for name, estimator in ("hover", "autopilot"), ("rectangle", "own"), ("rectangle", "autopilot"):
+        setup = Setup(read_policy(POLICY), plan=choose(name).plan, estimator=estimator)
         trial = Trial(World(hangar_of(REFERENCE), LIGHT_GUSTS, 0), setup.plan)
         calls = [*lockstep(trial, Endpoint(setup))]
         log = recorded(setup, calls, times=1)
         assert replay(log).identical
         paces = [calls[-1].now_s / cpu_s(replay, log) for _ in range(runs)]
-        yield Row(f"replay, {name}", "times real time", paces)
+        yield Row(f"replay, {name}, {estimator} estimate", "times real time", paces)
 
     with tempfile.TemporaryDirectory() as folder:
         for name, make in {

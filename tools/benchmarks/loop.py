@@ -68,14 +68,14 @@ def start_fly(stack: contextlib.ExitStack) -> tuple[Port, int, float]:
     return port, fly.pid, time.monotonic() - started_s
 
 
-def start_rival(stack: contextlib.ExitStack, code: str, loop_pid: int) -> Port:
+def start_rival(stack: contextlib.ExitStack, code: str, loop_pid: int) -> tuple[Port, int]:
     port, name = stack.enter_context(pseudo_terminal())
     rival = start(stack, "-c", code, name)
     assert rival.stdout
     rival.stdout.readline()
     os.sched_setaffinity(rival.pid, os.sched_getaffinity(loop_pid))
     schedule_like(rival.pid, loop_pid)
-    return port
+    return port, rival.pid
 
 
 def schedule_like(pid: int, other: int) -> None:
@@ -100,7 +100,9 @@ def fly_beside_rivals(seconds: float) -> dict[str, float]:
     with contextlib.ExitStack() as stack:
         port, watchdog, _ = start_fly(stack)
         loop = int(Path(f"/proc/{watchdog}/task/{watchdog}/children").read_text())
-        ports = {"fly": port} | {name: start_rival(stack, RIVALS[name], loop) for name in RIVALS}
+        ports, pids = {"fly": port}, {"loop": loop, "watchdog": watchdog}
+        for name, code in RIVALS.items():
+            ports[name], pids[name] = start_rival(stack, code, loop)
         # A real far end is another computer.
         stack.callback(os.sched_setaffinity, 0, cores := os.sched_getaffinity(0))
         os.sched_setaffinity(0, cores - os.sched_getaffinity(loop) or cores)
@@ -114,7 +116,7 @@ def fly_beside_rivals(seconds: float) -> dict[str, float]:
             if trial.over or (engaged and not trial.witness.commanding):
                 raise SystemExit(f"fly did not hold the aircraft: {sorted(trial.witness.texts)}")
             if (engaged := engaged + trial.witness.commanding) == SETTLE_STEPS:
-                before = time.monotonic(), cpu_s(loop), cpu_s(watchdog)
+                before = time.monotonic(), *map(cpu_s, pids.values())
             for slot, name in enumerate(names):
                 time.sleep(max(due_s + slot * SLOT_S - time.monotonic(), 0.0))
                 said, taken_s = (
@@ -124,20 +126,16 @@ def fly_beside_rivals(seconds: float) -> dict[str, float]:
                 times_s[name] += [taken_s] * (engaged > SETTLE_STEPS)
             if engaged % 25 == 1:  # Each has its turn to follow the simulator's work.
                 names = names[1:] + names[:1]
-        wall_s, loop_s, watchdog_s = np.subtract(
-            (time.monotonic(), cpu_s(loop), cpu_s(watchdog)), before
-        )
+        wall_s, *used_s = np.subtract((time.monotonic(), *map(cpu_s, pids.values())), before)
         pages = int(Path(f"/proc/{loop}/statm").read_text().split()[1])
         figures = {"real_time_priority": float(os.sched_getparam(loop).sched_priority)}
     for name, taken in times_s.items():
         figures[f"{name}_median_us"], figures[f"{name}_p99_us"] = 1e6 * np.percentile(
             taken, (50, 99)
         )
-    return figures | {
-        "loop_cpu_percent": 100 * loop_s / wall_s,
-        "watchdog_cpu_percent": 100 * watchdog_s / wall_s,
-        "loop_resident_mb": pages * os.sysconf("SC_PAGE_SIZE") / 1e6,
-    }
+    for name, cpu_used_s in zip(pids, used_s, strict=True):
+        figures[f"{name}_cpu_percent"] = 100 * cpu_used_s / wall_s
+    return figures | {"loop_resident_mb": pages * os.sysconf("SC_PAGE_SIZE") / 1e6}
 
 
 def rows(data: Path, runs: int) -> Iterator[Row]:
@@ -152,7 +150,8 @@ def rows(data: Path, runs: int) -> Iterator[Row]:
         for peer in RIVALS:
             ours, theirs = found[f"fly_{kind}_us"], found[f"{peer}_{kind}_us"]
             yield Row(f"fly, state to command, {kind}", "µs", ours, peer, theirs)
-    yield Row("fly, the loop's share of a core", "%", found["loop_cpu_percent"])
+    ours, theirs = found["loop_cpu_percent"], found["pymavlink_cpu_percent"]
+    yield Row("fly, the loop's share of a core", "%", ours, "pymavlink", theirs)
     yield Row("fly, the watchdog's share of a core", "%", found["watchdog_cpu_percent"])
     yield Row("fly, the loop's resident memory", "MB", found["loop_resident_mb"])
     yield Row("fly, real-time priority", "", found["real_time_priority"])
