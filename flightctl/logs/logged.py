@@ -20,6 +20,7 @@ from flightctl.settings import Settings
 
 def header_for_replay(log: Log) -> Header:
     if isinstance(log, Recording) and log.header:
+        log.require_single()
         return log.header
     if isinstance(log, Recording):
         raise InputError(log.path, log.no_header, "`flightctl report` still shows the flight")

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightctl.arrays import Array, Indices
+from flightctl.errors import InputError
 from flightctl.link.framer import Frame
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.link.pulses import VALID_US
@@ -68,6 +69,8 @@ class Recording(Tlog):
         self._call_rows, self._event_rows, self._trace_rows = (
             rows[kinds == kind] for kind in (recording.CALL, recording.EVENT, recording.TRACE)
         )
+        after_a_call = np.logical_or.accumulate(kinds == recording.CALL)
+        self._later_header_rows = rows[(kinds == recording.HEADER_PIECE) & after_a_call]
         self._calls = self.payloads(self._call_rows, CALL)
         self._sender = f"{head[0].system}.{OUR_COMPONENT}"
         self._channels = settings.channels if settings else Channels()
@@ -94,8 +97,16 @@ class Recording(Tlog):
     def add_table(self, name: str, table: Table) -> None:
         self._tables[name], self.counts[name] = table.copy, len(table["time_s"])
 
+    def require_single(self) -> None:
+        """Each log has a core and a clock of its own."""
+        if len(self._later_header_rows):
+            at = int(self.index["start"][self._later_header_rows[0]]) - self._stamp
+            remedy = f"Give them one at a time: `head -c {at}` and `tail -c +{at + 1}` part them"
+            raise InputError(self.path, "this is several logs joined into one", remedy)
+
     def use_own_clock(self) -> None:
         """Time everything as `fly` did, by its arrival, and not by the autopilot's stamps."""
+        self.require_single()
         if len(self._calls):
             shares = np.diff(self._call_rows[1:], prepend=0, append=len(self.index))
             self.time_s = np.repeat(self._calls["now_s"], shares)

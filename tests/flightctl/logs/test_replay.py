@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.cli.main import main
 from flightctl.control.policy import read_policy
 from flightctl.files import write_stored
 from flightctl.link.framer import scan
@@ -196,3 +197,12 @@ def test_a_call_that_has_lost_a_whole_frame_is_a_hole(monkeypatch, core):
     at = log.index(lost)
     found = replay(log[: at - 8] + log[at + len(lost) :])
     assert (found.identical, found.difference, found.calls) == (False, None, MIDDLE)
+
+
+@pytest.mark.parametrize("command", [["replay"], ["report", "-o", "a.html"]])
+def test_joined_logs_are_not_taken_for_one(tmp_path, monkeypatch, capsys, command):
+    monkeypatch.chdir(tmp_path)
+    log = log_of(*flown())
+    (tmp_path / "a.tlog").write_bytes(log + log)
+    assert main([*command, "a.tlog"]) == 2
+    assert f"head -c {len(log)}`" in capsys.readouterr().err
