@@ -3,11 +3,11 @@
 from flightctl.link import ardupilot
 from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.framer import Frame
-from flightctl.link.pulses import stick_of
+from flightctl.link.pulses import sticks_in
 from flightctl.logs.card import Card, too_slow
 from flightctl.safety.monitors import HEARTBEAT_LIFE_S
 from flightctl.settings import Settings
-from flightctl.state import LONGEST_BRIDGE_MS, STEP_MS, as_sticks
+from flightctl.state import LONGEST_BRIDGE_MS, STEP_MS
 
 
 class Logbook:
@@ -47,7 +47,7 @@ class Logbook:
         if self._broken:
             card.interrupt()
             self._broken = False
-        sticks = as_sticks([stick_of(pulse) for pulse in peer.sticks_us])
+        sticks = sticks_in(peer.sticks_us)
         steps, self._uncounted_ms = divmod(self._uncounted_ms + peer.states.step_ms, STEP_MS)
         for _ in range(steps):
             card.update(peer.states.state, sticks)

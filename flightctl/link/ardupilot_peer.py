@@ -16,7 +16,7 @@ from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer
 from flightctl.link.pulses import LONGEST_US, SHORTEST_US, SWITCH_LOW_US, Pulses
 from flightctl.link.states import elapsed_ms
 from flightctl.settings import Settings
-from flightctl.state import State, attitude_of
+from flightctl.state import state_of
 
 # Stamps are send times, so the two halves of a state may differ. Half a period and some jitter.
 PAIRING_MS = 12
@@ -91,15 +91,11 @@ class ArduPilotPeer(Peer):
             self._pair(now_s)
 
     def _pair(self, now_s: float) -> None:
-        attitude_ms, roll, pitch, yaw, p, q, r = self._attitude
-        stamp_ms, north, east, down, u, v, w = self._position
-        if -PAIRING_MS <= elapsed_ms(attitude_ms, stamp_ms) <= PAIRING_MS:
+        a, p = self._attitude, self._position
+        if -PAIRING_MS <= elapsed_ms(a[0], p[0]) <= PAIRING_MS:
             self._attitude = self._position = ()
-            state = None
-            if math.isfinite(north + east + down + roll + pitch + yaw + u + v + w + p + q + r):
-                attitude = attitude_of(roll, pitch, yaw)
-                state = State((north, east, down), attitude, (u, v, w), (p, q, r))
-            self.states.take(stamp_ms, state, now_s)
+            row = p[1:4] + a[1:4] + p[4:] + a[4:]
+            self.states.take(p[0], state_of(row) if math.isfinite(sum(row)) else None, now_s)
 
     def _read_flying(self, armed: bool, status: int) -> None:
         self.flying = ardupilot.is_flying(armed, status)

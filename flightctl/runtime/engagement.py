@@ -1,8 +1,7 @@
 """One engagement, from the move of the switch to the hand-back."""
 
-from flightctl.flatten import flatten
 from flightctl.link.peer import Peer
-from flightctl.link.pulses import Pulses, pulse_us, stick_of
+from flightctl.link.pulses import Pulses, pulse_us, pulses_for, stick_of, sticks_in
 from flightctl.link.states import StateStream
 from flightctl.runtime.calls import Hold, Output
 from flightctl.runtime.flight import Flight
@@ -10,7 +9,7 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import STEP_MS, State, Sticks, as_sticks
+from flightctl.state import STEP_MS, State, Sticks
 
 IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
@@ -58,8 +57,7 @@ class Engagement:
                 if flying and not self._request:
                     self._request = ModeRequest(peer.mode, [self._mode], now_s)
                     self.hold = Hold.STICKS_AND_MODE
-        request = self._request
-        if request and not request.done and (mode := request.update(peer, now_s)) is not None:
+        if self._request and (mode := self._request.update(peer, now_s)) is not None:
             out.commands.append(peer.request_mode(mode))
         return True
 
@@ -71,7 +69,7 @@ class Engagement:
         steps = states.steps if peer.mode == self._mode else 0
         earlier = range(until_ms - steps * STEP_MS, until_ms, STEP_MS)
         try:
-            since = [_sticks(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
+            since = [sticks_in(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
             found = self.flight.review(states.state, since, now_s, out)
         except Exception:
             found = [Event.POLICY_FAILED]
@@ -82,24 +80,14 @@ class Engagement:
         # Whatever goes wrong, the core must live to hand the aircraft back.
         try:
             sticks = self.flight.command(state, steps, self._in_force)
-            out.pulses_us = _pulses(sticks) if sticks else ()
+            out.pulses_us = pulses_for(sticks) if sticks else ()
         except Exception:
             out.pulses_us = ()
         return out.pulses_us
 
     def _in_force(self) -> Sticks | None:
         """In another mode the sticks mean something else than the model learned."""
-        return _sticks(self._peer.sticks_us) if self._peer.mode == self._mode else None
-
-
-@flatten
-def _sticks(pulses_us: Pulses) -> Sticks:
-    return as_sticks([stick_of(pulses_us[i]) for i in range(4)])
-
-
-@flatten
-def _pulses(sticks: Sticks) -> Pulses:
-    return tuple(map(pulse_us, sticks))
+        return sticks_in(self._peer.sticks_us) if self._peer.mode == self._mode else None
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

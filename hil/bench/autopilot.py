@@ -9,7 +9,7 @@ from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Frame
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.peer import UNKNOWN
-from flightctl.link.pulses import stick_of
+from flightctl.link.pulses import sticks_in
 from flightctl.state import STEP_MS, Sticks
 from hil.bench.conditions import HEALTHY, Conditions
 from hil.bench.parameters import PARAMETERS
@@ -49,8 +49,7 @@ class Autopilot:
 
     @property
     def sticks(self) -> Sticks:
-        a, b, c, d = map(stick_of, self.receiver.channels_us[:4])
-        return a, b, c, d
+        return sticks_in(self.receiver.channels_us)
 
     @property
     def next_time_ms(self) -> int:

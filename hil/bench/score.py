@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from flightctl.arrays import Array, Indices
+from flightctl.logs.series import rms
 from flightctl.paths.geometry import TURN_M
 from flightctl.paths.plan import Plan
 from flightctl.paths.timing import runs_of
@@ -47,7 +48,7 @@ def score(plan: Plan, poses_ned: Array, sticks: Array, size: float = 1.0) -> Sco
     path, corners = ideal_path(plan)
     end = _last_corner(poses, corners, size * CORNER_M) if len(corners) else len(poses)
     counted = np.s_[first : max(end or len(poses), first + 3)]
-    rates = np.sqrt((np.diff(sticks[counted], axis=0) ** 2).mean(axis=0)) / STEP_S
+    rates = rms(np.diff(sticks[counted], axis=0)) / STEP_S
     shown = poses[counted][:: len(poses[counted]) // MOST_SAMPLES + 1]
     ideal = _nearest_in_order(shown, path)
     return Score(shown, ideal, rates, end is not None, counted.stop * STEP_S)

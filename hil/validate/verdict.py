@@ -8,6 +8,7 @@ import numpy as np
 from flightctl.arrays import Array
 from flightctl.link.pulses import UNIT_US
 from flightctl.logs.flight import spans_of
+from flightctl.logs.series import rms
 from flightctl.model.dynamics import Dynamics, Rows
 from flightctl.model.file import Problem
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S
@@ -39,7 +40,7 @@ def evidence_of(
 ) -> Evidence:
     rows = np.flatnonzero(samples.usable)
     moves = samples.sticks[rows] - samples.sticks[rows - MOVE_STEPS]
-    movement = np.sqrt((moves**2).mean(axis=0))
+    movement = rms(moves)
     others = (msgspec.structs.replace(dynamics, coefficients=refit) for refit in refits)
     own, *responses = (Hovering(one).responses(LOOP_RADPS) for one in (dynamics, *others))
     spread = np.abs(np.array(responses) - own) / (np.abs(own) + 1e-9)
