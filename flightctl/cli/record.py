@@ -38,7 +38,8 @@ def record(arguments: Namespace) -> bool:
         Printer() as screen,
     ):
         screen.tell(f"Recording {arguments.port} to {disk.path}. Stop with Ctrl-C.")
-        coach, start_unix_s, begun_s, flown = Coach(settings), time.time(), 0.0, False
+        coach = Coach(settings, arguments.baud)
+        start_unix_s, begun_s, flown = time.time(), 0.0, False
         for frames, total_s in arrivals(line, time.monotonic()):
             now_s = total_s - begun_s
             if frames:
@@ -58,7 +59,7 @@ def record(arguments: Namespace) -> bool:
             flying = logbook.peer.flying and logbook.hears_autopilot(now_s)
             if disk.is_due and now_s > SHORTEST_LOG_S and not flying:
                 disk.put(NEW_LOG)  # A new coach reads the parameters into it.
-                coach, start_unix_s, begun_s = Coach(settings), time.time(), total_s
+                coach, start_unix_s, begun_s = Coach(settings, arguments.baud), time.time(), total_s
     _summarise(arguments, str(disk.path), coach, now_s, disk.error)
     return flown and disk.error is None
 

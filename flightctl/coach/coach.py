@@ -15,16 +15,20 @@ from flightctl.coach.logbook import Logbook
 from flightctl.coach.notices import Notice
 from flightctl.link import ardupilot
 from flightctl.link.advice import ADVISED_ON, Advice, advice_on
+from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.framer import Frame, Packer
 from flightctl.link.messages import (
     AUTOPILOT_COMPONENT,
     OUR_COMPONENT,
     request_parameter,
+    request_stream,
     status_text,
 )
 from flightctl.link.parameters import Parameters
+from flightctl.navigation.estimate import AIDING_STREAMS_HZ
 from flightctl.safety.monitors import RADIO_LIFE_S
 from flightctl.settings import Settings
+from flightctl.state import RATE_HZ
 
 WANTED_HZ = 45
 HEAD_START_S = 2.0  # The longest that the streams wait for the parameters.
@@ -32,11 +36,15 @@ WARM_UP_S = 6.0  # For the streams to come up and be measured.
 REMINDER_S = 10.0
 TEXT_S = 2.0  # A ground station shows one line, and may read it aloud.
 QUEUED_TEXTS = 20
+# Our own filter's streams. They would nearly fill a slower line, and crowd out those of learning.
+SENSORS_HZ = {ArduPilotPeer.imu_stream: RATE_HZ, **AIDING_STREAMS_HZ}
+SENSORS_BAUD = 230_400
 
 
 class Coach:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, baud: int) -> None:
         self._settings, self._system = settings, settings.autopilot_system
+        self._wants_sensors = baud >= SENSORS_BAUD
         self._requester = Packer(settings.own_system, OUR_COMPONENT)
         # Texts are about the aircraft, and so come from one of its components.
         self._speaker = Packer(self._system, OUR_COMPONENT)
@@ -114,8 +122,13 @@ class Coach:
         fetching = not self.parameters.settled and now_s - self._heard_from_s < HEAD_START_S
         if fetching and self.logbook.hears_autopilot(now_s):
             return []
-        slow = min(self.logbook.rates_hz(now_s).values()) < WANTED_HZ
-        return ardupilot.request_streams(self._system) if slow else []
+        peer, requests = self.logbook.peer, []
+        if min(self.logbook.rates_hz(now_s).values()) < WANTED_HZ:
+            requests += ardupilot.request_streams(self._system)
+        [imu_hz] = peer.rates_hz([peer.imu_stream], now_s).values()
+        if self._wants_sensors and imu_hz < WANTED_HZ:
+            requests += [request_stream(self._system, *one) for one in SENSORS_HZ.items()]
+        return requests
 
     def _review_parameters(self) -> None:
         for advice in self.advice:

@@ -35,14 +35,15 @@ def test_ctrl_c_leaves_a_readable_log_beside_the_earlier_one(tmp_path):
     earlier.write_bytes(b"an earlier flight")
     with bench() as port, start("record", port, "-o", earlier, "--seconds", 30) as recorder:
         assert log.name in recorder.stderr.readline()
-        while recorder.poll() is None and log.stat().st_size < 20_000:  # About 3 s.
+        while recorder.poll() is None and log.stat().st_size < 28_000:  # About 3 s.
             time.sleep(0.05)
         recorder.send_signal(signal.SIGINT)
         facts = json.load(recorder.stdout)
     assert (recorder.returncode, facts["mode"], facts["unanswered"]) == (0, "ACRO", [])
     assert "slow lateral" in facts["missing"]
     assert earlier.read_bytes() == b"an earlier flight"
-    streams = tlog_streams(read_log(log, Settings()), Settings())
+    assert {"RAW_IMU", "GPS_RAW_INT"} <= (recorded := read_log(log, Settings())).keys()
+    streams = tlog_streams(recorded, Settings())
     assert (streams.sticks.period_s, streams.parameters["RC1_TRIM"]) == (pytest.approx(0.02), 1500)
 
 

@@ -30,8 +30,8 @@ HOVER = [0.0, 0.0, -10.0, *[0.0] * 9]
 class Line:
     """A coach in lockstep with the bench's autopilot, over a line that `passes` some frames."""
 
-    def __init__(self, parameters=None, passes=lambda frame: True):
-        self.coach, self.autopilot = Coach(Settings()), Autopilot(Mode.ACRO, parameters)
+    def __init__(self, parameters=None, passes=lambda frame: True, baud=115_200):
+        self.coach, self.autopilot = Coach(Settings(), baud), Autopilot(Mode.ACRO, parameters)
         self.passes, self.now_s = passes, 0.0
         self.radio_us = [1500] * 8
         self.sent, self.shown, self.log = [], [], []
@@ -136,6 +136,12 @@ def test_a_parameter_may_be_corrected_before_the_flight_but_not_during_it():
     assert (line.coach.advice, line.coach.changed) == ([], {"RC2_DZ"})
 
 
+@pytest.mark.parametrize(("baud", "asked"), [(115_200, False), (230_400, True)])
+def test_raw_sensors_are_asked_for_where_the_line_has_room(baud, asked):
+    streams = {getattr(one, "param1", None) for _, one in Line(baud=baud).run(3).sent}
+    assert (mavlink.MAVLINK_MSG_ID_RAW_IMU in streams) == asked
+
+
 def test_streams_are_asked_for_again_after_a_reboot():
     line = Line().run(10)
     line.autopilot, before_s = Autopilot(Mode.ACRO), line.flown_s
@@ -175,7 +181,7 @@ def test_the_sticks_are_needed_and_the_switch_is_not():
     ("system", "landed", "counted_s"), [(1, False, 10), (1, True, 0), (2, False, 0)]
 )
 def test_a_backlog_counts_in_full_if_it_is_our_aircraft_in_the_air(system, landed, counted_s):
-    coach = Coach(Settings())
+    coach = Coach(Settings(), 115_200)
     for second in range(10):
         stamps_ms = range(1000 * second, 1000 * (second + 1), 20)
         messages = [one for at_ms in stamps_ms for one in sample(at_ms, HOVER, [1500] * 7)]
