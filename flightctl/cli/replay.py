@@ -108,7 +108,12 @@ def _setup(arguments: Namespace, overview: Overview) -> Setup:
     if policy and (learned_on := policy.origin.autopilot) != overview.autopilot:
         cause = f"it was learned on {learned_on}, whose sticks are not those of this log"
         raise InputError(arguments.policy, cause, f"Give a policy for {overview.autopilot}")
-    return replace(setup, plan=choose(arguments.maneuver).plan) if arguments.maneuver else setup
+    if not arguments.maneuver:
+        return setup
+    plan, notices = choose(arguments.maneuver)
+    for notice in notices:
+        note(notice)
+    return replace(setup, plan=plan)
 
 
 def _play(arguments: Namespace, overview: Overview, span_s: Span) -> bool:

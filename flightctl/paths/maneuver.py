@@ -80,7 +80,7 @@ def maneuver_of(plan: Plan) -> Maneuver:
 
 class Chosen(NamedTuple):
     plan: Plan
-    notices: list[str]  # What the file holds that will not be flown.
+    notices: list[str]  # What the pilot must know, such as items that will not be flown.
 
 
 def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chosen:
@@ -96,14 +96,23 @@ def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chos
     except ValueError as error:
         cause = f"at that size and speed it is out of range ({error})"
         raise InputError(name, cause, "Change --size or --speed") from None
-    if name.lower() != "hover" and not any(curve.length_m for curve in curves_of(plan)):
+    if name.lower() != "hover":
+        _require_flyable(name, plan)
+    depths_m = (curve.at(curve.length_m).position_m[2] for curve in curves_of(plan))
+    if depth_m := round(max([0.0, *depths_m]), 1):
+        notices.append(f"the path goes {depth_m} m below its start: engage well above that")
+    return Chosen(plan, notices)
+
+
+def _require_flyable(name: str, plan: Plan) -> None:
+    curves = list(curves_of(plan))
+    if not any(curve.length_m for curve in curves):
         raise InputError(name, "this path goes nowhere", "Give it a leg that moves or turns")
-    if any(curve.leg.around and not any(curve.at(0.0).bend) for curve in curves_of(plan)):
+    if any(curve.leg.around and not any(curve.at(0.0).bend) for curve in curves):
         raise InputError(name, "an arc starts at its own centre", "Fly out to its radius first")
     if (duration_s := sum(run.duration_s for run in runs_of(plan))) > LONGEST_S:
         cause = f"it takes {duration_s / 60:.0f} minutes, and the limit is {LONGEST_S / 60:.0f}"
         raise InputError(name, cause, "Shorten it, or fly it faster")
-    return Chosen(plan, notices)
 
 
 def at_speed(plan: Plan, speed_mps: float) -> Plan:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from flightctl.errors import InputError
 from flightctl.paths.mission_file import Item, read_mission_file
-from flightctl.paths.mission_route import JUMPS, LANDINGS, SAME_PLACE_M, Route
+from flightctl.paths.mission_route import JUMPS, LANDINGS, Route
 from flightctl.paths.plan import MOST_LEGS, Plan
 
 MOST_STEPS = 20 * MOST_LEGS
@@ -25,11 +25,7 @@ def read_mission(path: Path) -> tuple[Plan, list[str]]:
     for item in mission.items:
         if item in never_reached:
             route.omit(item, "it is never reached")
-    notices = [*route.notices, *mission.notices]
-    depth_m = -min(leg.to[2] if leg.to else 0.0 for leg in route.legs)
-    if depth_m > SAME_PLACE_M:
-        notices.append(f"the path goes {depth_m:.1f} m below its start: engage well above that")
-    return route.plan, list(dict.fromkeys(notices))
+    return route.plan, list(dict.fromkeys([*route.notices, *mission.notices]))
 
 
 def _in_flying_order(path: Path, items: list[Item]) -> Iterator[Item]:

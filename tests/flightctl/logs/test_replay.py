@@ -42,6 +42,13 @@ def test_a_flight_replays_exactly(kind):
     assert found.events == sum(len(call.events) for call in calls)
 
 
+def test_a_what_if_tells_of_its_path_as_fly_does(tmp_path, capsys):
+    (log := tmp_path / "a.tlog").write_bytes(log_of(*flown()))
+    (path := tmp_path / "down.toml").write_text("leg = [{ to = [0, 0, -3] }]")
+    main(["replay", str(log), "--maneuver", str(path)])
+    assert "3.0 m below its start" in capsys.readouterr().err
+
+
 def test_one_weight_makes_it_fail(tmp_path, capsys):
     setup, calls = flown()
     other = msgspec.structs.replace(setup, policy=stiffer(setup.policy))

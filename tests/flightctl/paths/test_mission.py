@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from flightctl.errors import InputError
 from flightctl.paths.geodesy import Site, offset_ned_m
+from flightctl.paths.maneuver import choose
 from flightctl.paths.mission import read_mission
 from flightctl.paths.plan import Leg, Plan
 
@@ -193,8 +194,18 @@ def test_what_is_not_flown_is_named(read, item, words):
     assert words in notice
 
 
-def test_a_path_below_its_start_is_pointed_out(read):
-    assert "15.0 m below its start" in read(waypoints(START, place(9, 0, 5)))[1][0]
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.waypoints", waypoints(START, place(9, 0, 5))),
+        ("a.toml", "leg = [{ around = [9, 0], arc_deg = 90, climb_m = -15 }, { to = [0, 0, 0] }]"),
+    ],
+    ids=["mission", "arc"],
+)
+def test_a_path_below_its_start_is_pointed_out_at_its_flown_size(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    [notice] = choose(str(tmp_path / name), size=2).notices
+    assert "30.0 m below its start" in notice
 
 
 def test_fences_rally_points_and_waits_are_named(read, sample):
