@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from flightctl.errors import InputError
 from flightctl.logs.columns import UNITS
 from flightctl.navigation.settings import Navigation
 from flightctl.tables import Table, read_toml
@@ -89,4 +90,9 @@ class Settings(Table, frozen=True):
 
 
 def read_settings(path: Path | None) -> Settings:
-    return read_toml(path, Settings, "settings") if path else Settings()
+    settings = read_toml(path, Settings, "settings") if path else Settings()
+    # Not in Fence itself, since a log that was flown with such a fence must still open.
+    if (fence := settings.fence).floor_m >= fence.ceiling_m:
+        cause = f"its fence has floor_m = {fence.floor_m:g} and ceiling_m = {fence.ceiling_m:g}"
+        raise InputError(path, cause, "Put the floor under the ceiling: both are heights")
+    return settings

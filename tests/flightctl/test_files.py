@@ -53,10 +53,15 @@ def test_settings_as_windows_saves_them(tmp_path):
         ("[channels]\nswich = 6", "swich"),
         ("[channels]\nswitch = 3", "channel of their own"),
         ("own_system = 256", "own_system"),
-        ("own_system = 2,5", "line 1"),
+        ("own_system = 2,5", "line 1.* point in decimals"),
+        ("\r\nown_system =\xa02\r\n", r"line 2, column 13, which is '\\xa0'"),
+        ("own_system = [", "end of document"),
+        ("fallback_modes = ['loiter', 'rtl']", "at fallback_modes 2. Here it takes alt_hold"),
+        ("[csv.columns]\ntime_s = 'Time'", "the keys are name, unit, scale, offset"),
+        ("[fence]\nfloor_m = -2\nceiling_m = -50", "floor under the ceiling"),
     ],
 )
 def test_wrong_settings_are_named(tmp_path, text, cause):
-    (tmp_path / "aircraft.toml").write_text(text)
+    (tmp_path / "aircraft.toml").write_text(text, "utf-8")
     with pytest.raises(InputError, match=cause):
         read_settings(tmp_path / "aircraft.toml")
