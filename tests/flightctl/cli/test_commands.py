@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -23,6 +24,12 @@ def test_learn_is_identify_then_train_and_a_seed_repeats(
         == policy("train", model_file, seed=1)
         != policy("train", model_file, seed=2)
     )
+
+
+def test_it_tells_its_version(capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    assert re.fullmatch(r"flightctl \d+\.\d+\.\d+\n", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(
