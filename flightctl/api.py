@@ -8,8 +8,7 @@ from flightctl.control.policy import Policy, read_policy
 from flightctl.errors import InputError as InputError
 from flightctl.logs.export.csv import flight_table
 from flightctl.logs.formats.log import Table
-from flightctl.logs.overview import overview_of
-from flightctl.logs.read import read_log
+from flightctl.logs.overview import read_overview
 from flightctl.model.file import Model, read_model
 from flightctl.settings import read_settings
 
@@ -19,8 +18,8 @@ Name = str | PathLike[str]
 class FlightLog:
     def __init__(self, path: Name, config: Name | None = None) -> None:
         settings = read_settings(Path(config) if config else None)
-        self.messages = read_log(Path(path), settings)  # A table of arrays for each name.
-        self._overview = overview_of(self.messages, settings)
+        self._overview = read_overview(Path(path), settings)
+        self.messages = self._overview.log  # A table of arrays for each name.
         self.texts, self.lacks = self._overview.texts, self._overview.lacks
         self.damage = self.messages.damage()
 

@@ -92,6 +92,11 @@ def check_suffix(path: Path, *suffixes: str) -> str:
     return suffix
 
 
+def write_page(path: Path, page: str) -> None:
+    """It may hold a file's name, which need not be Unicode."""
+    write_atomically(path, page.encode(errors="replace"))
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:

@@ -7,12 +7,11 @@ from collections import Counter
 from flightctl.cli.terminal import emit
 from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.columns import COLUMNS
+from flightctl.logs.export.csv import flight_csv
 from flightctl.navigation.aiding import CHANNELS
 from flightctl.navigation.offline import Estimated, estimate_log
 from flightctl.settings import read_settings
 
-HEADER = ",".join([*COLUMNS[:13], "healthy"]) + "\n"
-ROW = "%.6f" + ",%.4f" * 3 + ",%.5f" * 3 + ",%.4f" * 3 + ",%.5f" * 3 + ",%d\n"
 SPARSE_HZ = 10
 
 
@@ -22,9 +21,8 @@ def estimate(arguments: Namespace) -> bool:
     settings = read_settings(arguments.config)
     estimated = estimate_log(arguments.log, settings, arguments.smooth)
     _, time_s, values = estimated.states
-    rows = zip(time_s.tolist(), values, estimated.healthy.tolist(), strict=True)
-    text = "".join(ROW % (now_s, *row.tolist(), healthy) for now_s, row, healthy in rows)
-    write_atomically(arguments.output, (HEADER + text).encode())
+    table = dict(zip(COLUMNS[:13], (time_s, *values.T), strict=True))
+    write_atomically(arguments.output, flight_csv(table | {"healthy": 1 * estimated.healthy}))
 
     span_s, count = time_s[-1] - time_s[0], len(time_s)
     health = {one.name.lower(): n / count for one, n in Counter(estimated.healths).most_common()}
@@ -77,6 +75,8 @@ def _warnings(estimated: Estimated) -> list[str]:
         warnings.append("The log has no usable compass, so only accelerations show the heading.")
     if len(estimated.healths) > 1 and (rate_hz := 1 / estimated.states.period_s) < SPARSE_HZ:
         warnings.append(f"The IMU was logged at {rate_hz:.1f} Hz, too seldom for a good attitude.")
+    if not estimated.healthy.any():
+        warnings.append("The filter was never healthy, so trust neither its states nor that delay.")
     if estimated.reboots:
         warnings.append("The autopilot restarts within this log; time runs on after a gap.")
     return warnings

@@ -8,8 +8,7 @@ from flightctl.cli.terminal import emit
 from flightctl.errors import InputError
 from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.export.csv import flight_csv, flight_table, message_csv
-from flightctl.logs.overview import overview_of
-from flightctl.logs.read import read_log
+from flightctl.logs.overview import read_overview
 from flightctl.settings import read_settings
 
 
@@ -17,18 +16,18 @@ def export(arguments: Namespace) -> bool:
     output, name = arguments.output, arguments.message
     kind = check_suffix(output, ".csv") if name else check_suffix(output, ".csv", ".mcap")
     check_output(output, arguments.log, arguments.config)
-    settings = read_settings(arguments.config)
-    overview = overview_of(log := read_log(arguments.log, settings), settings)
+    overview = read_overview(arguments.log, read_settings(arguments.config))
+    log = overview.log
     if kind == ".mcap":
         from flightctl.logs.export.mcap import mcap_of
 
         data, rows, unit = mcap_of(overview), sum(log.counts.values()), "messages"
     elif name:
         found = _message_named(name, log, arguments.log)
-        data, rows, unit = b"".join(message_csv(log[found])), log.counts[found], "rows"
+        data, rows, unit = message_csv(log[found]), log.counts[found], "rows"
     else:
         table = flight_table(overview)
-        data, rows, unit = b"".join(flight_csv(table)), len(table["time_s"]), "rows"
+        data, rows, unit = flight_csv(table), len(table["time_s"]), "rows"
     write_atomically(output, data)
     lacks, damage = overview.lacks, log.damage()
     emit(

@@ -8,12 +8,12 @@ import msgspec
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
-from flightctl.files import check_output, check_suffix, write_atomically
+from flightctl.files import check_output, check_suffix, write_atomically, write_page
 from flightctl.link.ports import open_port
 from flightctl.logs.export.csv import flight_csv
 from flightctl.logs.formats.log import Log
 from flightctl.logs.logged import header_for_replay, setup_for_rerun
-from flightctl.logs.overview import Overview, overview_of
+from flightctl.logs.overview import Overview, read_overview
 from flightctl.logs.play import play, timed_frames
 from flightctl.logs.read import read_log
 from flightctl.logs.replay import replay_log
@@ -45,10 +45,9 @@ def replay(arguments: Namespace) -> bool:
         check_suffix(output, ".html", ".csv")
         check_output(output, arguments.log, arguments.policy, arguments.model, arguments.config)
     settings = read_settings(arguments.config)
-    log = read_log(arguments.log, settings)
     if not (what_if or arguments.port):
-        return _exactly(arguments, log)
-    overview = overview_of(log, settings, as_flown=True)
+        return _exactly(arguments, read_log(arguments.log, settings))
+    overview = read_overview(arguments.log, settings, as_flown=True)
     return (_what_if if what_if else _play)(arguments, overview, span_s)
 
 
@@ -85,12 +84,11 @@ def _what_if(arguments: Namespace, overview: Overview, span_s: Span) -> bool:
     lines = [*comparison.lines(), *overview.log.damage()]
     if output := arguments.output:
         if output.suffix.lower() == ".csv":
-            write_atomically(output, b"".join(flight_csv(comparison.table)))
+            write_atomically(output, flight_csv(comparison.table))
         else:
             from flightctl.report.html import what_if_page
 
-            page = what_if_page(overview, what_if.overview, comparison.lines())
-            write_atomically(output, page.encode(errors="replace"))
+            write_page(output, what_if_page(overview, what_if.overview, comparison.lines()))
         lines.append(f"Wrote {output}")
     emit(arguments, comparison.facts(), *lines)
     return comparison.identical is not False

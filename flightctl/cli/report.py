@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from flightctl.cli.terminal import emit
-from flightctl.files import check_output, check_suffix, write_atomically
-from flightctl.logs.overview import overview_of
-from flightctl.logs.read import read_log
+from flightctl.files import check_output, check_suffix, write_page
+from flightctl.logs.overview import read_overview
 from flightctl.model.file import read_model
 from flightctl.report.html import report_page
 from flightctl.report.review import Review, review_of
@@ -18,11 +17,8 @@ def report(arguments: Namespace) -> bool:
     check_suffix(arguments.output, ".html")
     settings = read_settings(arguments.config)
     model = arguments.model and read_model(arguments.model)
-    reviews = [
-        review_of(overview_of(read_log(path, settings), settings, as_flown=True), model)
-        for path in paths
-    ]
-    write_atomically(arguments.output, report_page(*reviews).encode(errors="replace"))
+    reviews = [review_of(read_overview(path, settings, as_flown=True), model) for path in paths]
+    write_page(arguments.output, report_page(*reviews))
     first = reviews[0]
     facts = {
         "output": str(arguments.output),

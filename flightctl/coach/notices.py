@@ -8,6 +8,7 @@ from flightctl.link.advice import Advice
 from flightctl.link.ardupilot import STICK_MODES, mode_name
 from flightctl.link.messages import STATUS_BYTES
 from flightctl.logs.card import ITEMS, Card
+from flightctl.words import listed
 
 
 class Notice(NamedTuple):
@@ -39,7 +40,7 @@ def slow_stream(rate_hz: float, name: str) -> Notice:
 
 
 def wrong_mode(mode: int) -> Notice:
-    remedy = f"Fly the card in {' or '.join(one.name for one in STICK_MODES)}"
+    remedy = f"Fly the card in {listed([one.name for one in STICK_MODES], 'or')}"
     return _warning(f"Flight in {mode_name(mode)} does not count", remedy)
 
 

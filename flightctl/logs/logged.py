@@ -24,7 +24,7 @@ def header_for_replay(log: Log) -> Header:
         return log.header
     if isinstance(log, Recording):
         raise InputError(log.path, log.no_header, "`flightctl report` still shows the flight")
-    cause = "flightctl did not write this log, so it holds no commands to compare"
+    cause = "`flightctl fly` did not write this log, so it holds no commands to compare"
     raise InputError(log.path, cause, "Give --policy to see what a policy would have commanded")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from flightctl.errors import InputError
 from flightctl.logs.columns import POSITION, STATE
 from flightctl.logs.formats.log import Log
 from flightctl.logs.formats.recording import Recording
-from flightctl.logs.read import streams_of
+from flightctl.logs.read import log_bytes, log_in, streams_of
 from flightctl.logs.series import Series, Span
 from flightctl.logs.sources import GROUPS, OURS, groups_in
 from flightctl.logs.streams.common import Phase
@@ -95,8 +96,13 @@ class Overview:
         return time_s, np.hstack([one.at(time_s) for one in series])
 
 
-def overview_of(log: Log, settings: Settings, as_flown: bool = False) -> Overview:
+def read_overview(path: Path, settings: Settings, as_flown: bool = False) -> Overview:
+    return overview_in(log_bytes(path), path, settings, as_flown)
+
+
+def overview_in(data: bytes, path: Path, settings: Settings, as_flown: bool = False) -> Overview:
     """With `as_flown`, a log of flightctl's has the times that `fly` showed."""
+    log = log_in(data, path, settings)
     setup = log.header.setup if isinstance(log, Recording) and log.header else None
     if as_flown and isinstance(log, Recording):
         log.use_own_clock()

@@ -38,12 +38,16 @@ WRONG_FILES = (
 )
 
 
+def log_bytes(path: Path) -> bytes:
+    return read_bytes(path, "flight log", LIMIT_MIB)
+
+
 def read_log(path: Path, settings: Settings) -> Log:
-    return log_in(read_bytes(path, "flight log", LIMIT_MIB), path, settings)
+    return log_in(log_bytes(path), path, settings)
 
 
 def read_flight(path: Path, settings: Settings) -> Flight:
-    return flight_in(read_bytes(path, "flight log", LIMIT_MIB), path, settings)
+    return flight_in(log_bytes(path), path, settings)
 
 
 def flight_in(data: bytes, path: Path, settings: Settings) -> Flight:

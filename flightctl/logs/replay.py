@@ -139,5 +139,4 @@ def _unreached(log: Recording, compared: int) -> int:
     calls = log.get("calls", {})
     numbers = calls["number"][~calls["rescue"]] if calls else np.zeros(0)
     beyond = int(np.count_nonzero(numbers >= compared))
-    holed = any(sum(loss) < len(log.data) for loss in log.losses)
-    return beyond if beyond > 1 or holed else 0
+    return beyond if beyond > 1 or log.holes else 0

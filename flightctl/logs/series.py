@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flightctl.arrays import Array, Mask
+from flightctl.arrays import Array, Indices, Mask
 
 Span = tuple[float, float]  # From one time to another.
 # Anything larger is damage, and would overflow the arithmetic that follows.
@@ -26,8 +26,10 @@ class Series(NamedTuple):
         return Series(self.name, time_s, self.values[sound][first])
 
     def within(self, start_s: float, end_s: float) -> "Series":
-        rows = slice(self.time_s.searchsorted(start_s), self.time_s.searchsorted(end_s, "right"))
-        return Series(self.name, self.time_s[rows], self.values[rows])
+        return self.rows(rows_within(self.time_s, start_s, end_s))
+
+    def rows(self, chosen: slice | Mask | Indices) -> "Series":
+        return Series(self.name, self.time_s[chosen], self.values[chosen])
 
     def at(self, time_s: Array) -> Array:
         """The values at other times, interpolated."""
@@ -51,8 +53,8 @@ class Series(NamedTuple):
         """These samples within the spans, and the other's for the rest of the time."""
         ours, theirs = during(spans_s, self.time_s), ~during(spans_s, other.time_s)
         time_s = np.append(self.time_s[ours], other.time_s[theirs])
-        values, order = np.vstack([self.values[ours], other.values[theirs]]), time_s.argsort()
-        return Series(self.name, time_s[order], values[order])
+        values = np.vstack([self.values[ours], other.values[theirs]])
+        return Series(self.name, time_s, values).rows(time_s.argsort())
 
     def spans_s(self, longest_step_s: float) -> list[Span]:
         """From the first to the last sample of each run without a longer step."""
@@ -69,6 +71,11 @@ class Series(NamedTuple):
         return float(np.median(np.diff(self.time_s)))
 
 
+def rows_within(time_s: Array, start_s: float, end_s: float) -> slice:
+    """Of rising times, with both ends included."""
+    return slice(time_s.searchsorted(start_s), time_s.searchsorted(end_s, "right"))
+
+
 def during(spans_s: Sequence[Span], time_s: Array) -> Mask:
     """Which times lie within one of these rising spans, its start included and its end not."""
     inside: Mask = np.searchsorted(np.ravel(spans_s), time_s, "right") % 2 == 1
@@ -83,6 +90,13 @@ def rms(values: Array) -> Array:
 
 def wrapped_rad(angles_rad: Array) -> Array:
     return angles_rad - math.tau * np.rint(angles_rad / math.tau)
+
+
+def turned_ned(vectors: Array, bearing_rad: Array) -> Array:
+    """Rows of forward, right and down, as north, east and down."""
+    forward, right, down = vectors
+    level = (forward + 1j * right) * np.exp(1j * bearing_rad)
+    return np.array([level.real, level.imag, down])
 
 
 def angles_in(quaternions: Series) -> Series:

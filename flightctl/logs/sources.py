@@ -138,7 +138,7 @@ def _read(log: Log, name: str, source: Source) -> Series:
     known = ~np.isclose(values[:, -1], UNKNOWN.get(name, np.nan))
     if name == SITE:
         known = values[:, :2].all(axis=1) & (np.abs(values[:, 0]) <= 90)
-    return Series(series.name, series.time_s[known], values[known])
+    return series._replace(values=values).rows(known)
 
 
 def _local(sites: Series) -> Series:

@@ -57,7 +57,7 @@ def last_place_of(overview: Overview) -> list[str]:
         place = "{:.7f}°, {:.7f}°, at an altitude of {:.1f} m".format(*known.values[-1])
     elif known := overview.groups.get("position"):
         north, east, down = known.values[-1]
-        place = f"{north:.1f} m north, {east:.1f} m east and {-down:.1f} m up"
+        place = f"{north:z.1f} m north, {east:z.1f} m east and {-down:z.1f} m up"
     else:
         return []
     return [f"Its last position, at {known.time_s[-1]:.1f} s, is {place}."]
@@ -72,6 +72,6 @@ def motion_at(overview: Overview, time_s: float) -> list[str]:
     )
     tilt_deg = np.degrees(np.arccos(np.cos(angles[0]) * np.cos(angles[1])))
     return [
-        f"It was then {-place[2]:.1f} m up, at {np.linalg.norm(velocity):.1f} m/s, tilted by "
+        f"It was then {-place[2]:z.1f} m up, at {np.linalg.norm(velocity):.1f} m/s, tilted by "
         f"{tilt_deg:.0f}° and turning at {np.degrees(np.linalg.norm(rates)):.0f}°/s."
     ]

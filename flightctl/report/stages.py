@@ -12,7 +12,7 @@ from flightctl.link.pulses import CENTRE_US, UNIT_US
 from flightctl.logs import columns
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview
-from flightctl.logs.series import Span, rms, wrapped_rad
+from flightctl.logs.series import Span, rms, rows_within, turned_ned, wrapped_rad
 from flightctl.logs.texts import Text
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
@@ -52,7 +52,7 @@ def engagements_of(overview: Overview) -> list[Engagement]:
     ours = [text for text in overview.texts if text.source == "flightctl"]
     times_s = np.array([text.time_s for text in ours])
     for start_s, end_s in overview.engagements_s:
-        within = ours[times_s.searchsorted(start_s) : times_s.searchsorted(end_s, "right")]
+        within = ours[rows_within(times_s, start_s, end_s)]
         names = [text.name if text.time_s == end_s else "" for text in within]
         released = Event.RELEASED.name in names
         before = within[: names.index(Event.RELEASED.name)] if released else within
@@ -79,7 +79,7 @@ def _stages(overview: Overview, guidance: Table, told: list[Text], span_s: Span)
         if not len(part["time_s"]) or (kind == done and stop_s - start_s < SHORTEST_S):
             continue
         name = SETTLING if kind == SETTLING else HOVER
-        ideal = np.array([[part[f"path_{axis}"][0] for axis in columns.POSITION]])
+        ideal = _places(part, "path")[:1]
         if kind == started:
             name, plan = _figure(overview.setup, part["maneuver"][0])
             ideal = _laid_out(plan, part)
@@ -116,12 +116,12 @@ def _figure(setup: Setup | None, number: int) -> tuple[str, Plan | None]:
 def _laid_out(plan: Plan | None, part: Table) -> Array:
     """The whole figure, even if it was broken off."""
     if not plan:
-        flown = np.column_stack([part[f"path_{axis}"] for axis in columns.POSITION])
+        flown = _places(part, "path")
         return flown[:: len(flown) // IDEAL_POINTS + 1]
     rows = maneuver_of(plan).rows
-    forward, right, down = np.array(
-        [row[POSITION] for row in rows[:: len(rows) // IDEAL_POINTS + 1]]
-    ).T
-    level = (forward + 1j * right) * np.exp(1j * part["bearing_rad"][0])
-    origin = [part[f"origin_{axis}"][0] for axis in columns.POSITION]
-    return np.column_stack([level.real + origin[0], level.imag + origin[1], down + origin[2]])
+    places_m = np.array([row[POSITION] for row in rows[:: len(rows) // IDEAL_POINTS + 1]])
+    return turned_ned(places_m.T, part["bearing_rad"][0]).T + _places(part, "origin")[:1]
+
+
+def _places(part: Table, name: str) -> Array:
+    return np.column_stack([part[f"{name}_{axis}"] for axis in columns.POSITION])

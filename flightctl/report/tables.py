@@ -111,7 +111,7 @@ def contents(review: Review) -> Iterator[str]:
         facts.append(f"The policy was learned in {origin.mode}, from {logs}.")
         facts.append(f"It flew on {ESTIMATORS[setup.estimator]}.")
     elif not review.forecast:
-        facts.append("With --model, the report also shows that model's forecasts.")
+        facts.append("With --model, the report also forecasts what was flown in that model's mode.")
     sources = [
         (name, series.name, f"{len(series.time_s):,}") for name, series in overview.groups.items()
     ]

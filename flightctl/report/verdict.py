@@ -41,7 +41,7 @@ def verdict_of(overview: Overview, engagements: list[Engagement]) -> Verdict:
     sentences = account_of(overview)
     if not isinstance(overview.log, Recording):
         sentences += warned("flightctl", warnings_of(overview, "flightctl"))
-        return Verdict([*sentences, "flightctl did not write this log."], None)
+        return Verdict([*sentences, "`flightctl fly` did not write this log."], None)
     refused = {text.time_s for text in overview.texts if text.name == Event.REFUSED.name}
     reasons = dict.fromkeys(
         text.text

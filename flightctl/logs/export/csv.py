@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
 
 import msgspec
 import numpy as np
@@ -13,7 +12,7 @@ from flightctl.logs.card import too_slow
 from flightctl.logs.columns import LABELS, STATE
 from flightctl.logs.formats.log import Table
 from flightctl.logs.overview import Overview
-from flightctl.logs.series import Series, wrapped_rad
+from flightctl.logs.series import Series, rows_within, wrapped_rad
 from flightctl.logs.sources import GROUPS
 
 SAME_S = 0.012  # Samples that are so near share a row.
@@ -40,41 +39,41 @@ def flight_table(overview: Overview) -> Table:
         table["report_time_s"] = calls.at(time_s)[:, 0]
     modes, flying = np.full(len(time_s), "", object), np.zeros(len(time_s), int)
     for phase in overview.phases:
-        rows = slice(time_s.searchsorted(phase.start_s), time_s.searchsorted(phase.end_s, "right"))
+        rows = rows_within(time_s, phase.start_s, phase.end_s)
         modes[rows], flying[rows] = re.sub(r"[^\w .]", "", phase.mode), phase.flying
     labels = modes, flying, np.full(len(time_s), overview.autopilot, object)
     return table | dict(zip(LABELS, labels, strict=True))
 
 
-def flight_csv(table: Table) -> Iterator[bytes]:
+def flight_csv(table: Table) -> bytes:
     """Of numbers and plain words. JSON's encoder writes them ten times as fast as `csv`."""
-    yield ",".join(table).encode() + b"\n"
+    lines = [",".join(table).encode()]
     for at in range(0, len(table["time_s"]), BATCH):
         parts = (column[at : at + BATCH] for column in table.values())
         columns = [(one.round(7) if one.dtype == float else one).tolist() for one in parts]
         text = msgspec.json.encode([*zip(*columns, strict=True)])[2:-2]
-        yield text.replace(b"],[", b"\n").replace(b"null", b"").replace(b'"', b"") + b"\n"
+        lines.append(text.replace(b"],[", b"\n").replace(b"null", b"").replace(b'"', b""))
+    return b"\n".join([*lines, b""])
 
 
-def message_csv(table: Table) -> Iterator[bytes]:
-    """Every field as it was logged. A text that a spreadsheet would run gets a leading quote."""
+def message_csv(table: Table) -> bytes:
+    """Every field as it was logged."""
     flat: Table = {}
     for name, column in table.items():
         many = {f"{name}[{i}]": one for i, one in enumerate(column.T)} if column.ndim > 1 else None
         flat |= many or {name: column}
-
-    def encoded(rows: Iterable[Iterable[object]]) -> bytes:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(
-            ["'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell for cell in row]
-            for row in rows
-        )
-        return text.getvalue().encode()
-
-    yield encoded([flat])
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_inert, flat))
     for at in range(0, len(flat["time_s"]), BATCH):
-        columns = (column[at : at + BATCH].tolist() for column in flat.values())
-        yield encoded(zip(*columns, strict=True))
+        columns = (map(_inert, column[at : at + BATCH].tolist()) for column in flat.values())
+        writer.writerows(zip(*columns, strict=True))
+    return text.getvalue().encode()
+
+
+def _inert(cell: object) -> object:
+    """A text that a spreadsheet would run gets a leading quote."""
+    return "'" + cell if isinstance(cell, str) and FORMULA.match(cell) else cell
 
 
 def _nearest(among_s: Array, time_s: Array) -> Indices:

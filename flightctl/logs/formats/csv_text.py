@@ -13,6 +13,7 @@ from flightctl.errors import InputError
 
 DELIMITERS = ",;\t| "
 HEADER_WITHIN_LINES, LONGEST_HEADER = 100, 100_000
+ABSENT = {"", "na", "n/a", "#n/a", "null", "none"}  # As R, spreadsheets and scripts write it.
 DAMAGE_REMEDY = "Correct or delete that line"
 
 
@@ -30,7 +31,7 @@ def read_table(
 ) -> Iterator[tuple[int, list[float] | None, tuple[str, ...]]]:
     """Each row's line number, its numbers in the order of `names`, and its texts by `labels`.
 
-    An empty cell is NaN. If the file was cut off in its last row, that has None for numbers.
+    An absent number is NaN. If the file was cut off in its last row, that has None for numbers.
     """
     text, (skipped, delimiter, header) = _text(data), layout
     places, label_places = _places(path, header, names), _places(path, header, labels)
@@ -111,8 +112,10 @@ def _numbers(path: Path, line: int, cells: list[str], names: Sequence[str]) -> l
     numbers = []
     for cell, name in zip(cells, names, strict=True):
         try:
-            numbers.append(float(cell.replace(",", ".").strip() or math.nan))
+            numbers.append(float(cell.replace(",", ".") or math.nan))
         except ValueError:
-            cause = f"line {line} has {cell[:40]!r} for {name}, which is not a number"
-            raise InputError(path, cause, DAMAGE_REMEDY) from None
+            if cell.strip().lower() not in ABSENT:
+                cause = f"line {line} has {cell[:40]!r} for {name}, which is not a number"
+                raise InputError(path, cause, DAMAGE_REMEDY) from None
+            numbers.append(math.nan)
     return numbers

@@ -52,15 +52,19 @@ class Log(Mapping[str, Table]):
         with np.errstate(invalid="ignore"):  # A logged NaN is dropped later.
             return Series(name, table["time_s"][rows], np.stack(found, 1, dtype=float)[rows])
 
+    @property
+    def holes(self) -> list[Loss]:
+        """The losses, but for an end that was cut off."""
+        return [loss for loss in self.losses if loss.offset + loss.size < len(self.data)]
+
     def damage(self) -> list[str]:
-        """What was lost, in words."""
-        within = [loss for loss in self.losses if sum(loss) < len(self.data)]
-        lines = []
-        if within:
-            places = f"{len(within):,} places, the first" if within[1:] else "one place,"
-            size = sum(loss.size for loss in within)
-            lines.append(f"{size:,} bytes are damaged in {places} at byte {within[0].offset:,}.")
-        if len(within) < len(self.losses):
+        """What was lost or is in doubt, in words."""
+        holes, lines = self.holes, []
+        if holes:
+            places = f"{len(holes):,} places, the first" if holes[1:] else "one place,"
+            size = sum(loss.size for loss in holes)
+            lines.append(f"{size:,} bytes are damaged in {places} at byte {holes[0].offset:,}.")
+        if len(holes) < len(self.losses):
             size = self.losses[-1].size
             lines.append(f"The log is cut off: its last {size:,} bytes are no whole record.")
         return lines + self.warnings

@@ -20,7 +20,7 @@ from flightctl.logs import recording
 from flightctl.logs.columns import COLUMNS, POSITION
 from flightctl.logs.formats.log import Log, Table, texts_of
 from flightctl.logs.formats.tlog import Tlog
-from flightctl.logs.series import angles_of_rows, wrapped_rad
+from flightctl.logs.series import angles_of_rows, turned_ned, wrapped_rad
 from flightctl.runtime.calls import Call, Signal
 from flightctl.safety.events import Event
 from flightctl.settings import Channels
@@ -173,8 +173,7 @@ class Recording(Tlog):
         origin, bearing_rad = numbers[21:24].astype(float), numbers[24].astype(float)
 
         def turned(first: int) -> Array:
-            level = (numbers[first] + 1j * numbers[first + 1]) * np.exp(1j * bearing_rad)
-            return np.array([level.real, level.imag, numbers[first + 2]])
+            return turned_ned(numbers[first : first + 3], bearing_rad)
 
         roll, pitch, yaw = angles_of_rows(numbers[3:7].T).T
         state = (

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from flightctl.arrays import Array
 from flightctl.errors import InputError
-from flightctl.link.pulses import CENTRE_US, UNIT_US, VALID_US
+from flightctl.link.pulses import CENTRE_US, LONGEST_US, UNIT_US, VALID_US, stick_of
 from flightctl.logs.series import Series
+
+STICK_LIMIT = stick_of(LONGEST_US)
 
 
 class Phase(NamedTuple):
@@ -55,6 +59,17 @@ def sticks_of(pulses: Series) -> Series:
     """With NaN where the receiver gave no pulse."""
     valid = (pulses.values >= VALID_US.start) & (pulses.values < VALID_US.stop)
     return pulses._replace(values=np.where(valid, (pulses.values - CENTRE_US) / UNIT_US, np.nan))
+
+
+def numbered(time_s: Array, written: NDArray[Any]) -> tuple[Series, Callable[[int], str]]:
+    """Modes that a log gives by name, as `phases_of` takes them."""
+    names, numbers = np.unique(np.strings.upper(written.astype(str)), return_inverse=True)
+    return Series("modes", time_s, numbers[:, None].astype(float)), names.tolist().__getitem__
+
+
+def end_of(time_s: Array) -> float:
+    """Not the last stamp itself: one that is damaged must not lengthen the flight."""
+    return float(np.median(time_s[-5:]))
 
 
 def phases_of(

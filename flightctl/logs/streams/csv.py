@@ -1,6 +1,7 @@
 """The streams of a CSV log, and the mistakes that people make in one."""
 
-from pathlib import Path
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -8,9 +9,16 @@ from flightctl.arrays import Array
 from flightctl.errors import InputError
 from flightctl.logs.columns import COLUMNS, STATE
 from flightctl.logs.formats.csv import NAME, CsvLog
-from flightctl.logs.series import LATEST_S, Series
-from flightctl.logs.streams.common import Phase, Streams, phases_of
-from flightctl.logs.streams.plausibility import REMEDY, STICK_LIMIT, doubts
+from flightctl.logs.series import LATEST_S
+from flightctl.logs.streams.common import (
+    STICK_LIMIT,
+    Objection,
+    Phase,
+    Streams,
+    numbered,
+    phases_of,
+)
+from flightctl.logs.streams.plausibility import REMEDY, doubts
 from flightctl.settings import Settings
 from flightctl.words import listed
 
@@ -20,13 +28,13 @@ NAME_IT = "Add each, or give its name and unit under [csv.columns] in the --conf
 
 
 def csv_streams(log: CsvLog, settings: Settings) -> Streams:
-    time_s = log[NAME]["time_s"]
+    timed = np.abs(log[NAME]["time_s"]) < LATEST_S
+    time_s = log[NAME]["time_s"][timed]
     series = [log.series(NAME, *keys).cleaned()._replace(name=n) for n, keys in STATE.items()]
-    refusal = None
-    try:
-        _check(log, series)
-    except InputError as error:
-        refusal = error
+    doubt = next(chain(_time_doubts(log.lines[timed], time_s), doubts(series)), None)
+    # A review goes on regardless, since a slow log or a crash may look just as odd.
+    log.warnings = [f"The log may be misread: {doubt.cause}. {doubt.remedy}."] if doubt else []
+    objection = next(_absences(log), doubt)
     position, angles, velocity, rates, sticks = series
     valid = np.abs(sticks.values) <= STICK_LIMIT
     px4 = "px4" in log[NAME].get("autopilot", [settings.csv.autopilot])
@@ -36,9 +44,9 @@ def csv_streams(log: CsvLog, settings: Settings) -> Streams:
         velocity_ned_mps=velocity,
         rates_body_radps=rates,
         sticks=sticks._replace(values=np.where(valid, sticks.values, np.nan)),
-        phases=_phases(log, time_s[np.abs(time_s) < LATEST_S].round(6), settings),
+        phases=_phases(log, time_s.round(6), settings),
         autopilot="px4" if px4 else "ardupilot",
-        refusal=refusal,
+        refusal=InputError(log.path, *objection) if objection else None,
     )
 
 
@@ -48,38 +56,30 @@ def _phases(log: CsvLog, timed_s: Array, settings: Settings) -> list[Phase]:
         return []
     if "flight_mode" not in table:
         return [Phase(timed_s[0], timed_s[-1], settings.csv.mode.upper(), flying=True)]
-    names, numbers = np.unique(np.strings.upper(table["flight_mode"]), return_inverse=True)
-    modes, flying = (
-        Series(NAME, table["time_s"], values[:, None].astype(float))
-        for values in (numbers, np.isin(table["flying"], FLYING))
-    )
-    return [p for p in phases_of(modes, flying, names.tolist().__getitem__, timed_s[-1]) if p.mode]
+    modes, names = numbered(table["time_s"], table["flight_mode"])
+    flying = modes._replace(values=np.isin(table["flying"], FLYING)[:, None].astype(float))
+    return [phase for phase in phases_of(modes, flying, names, timed_s[-1]) if phase.mode]
 
 
-def _check(log: CsvLog, series: list[Series]) -> None:
-    path, table = log.path, log[NAME]
+def _absences(log: CsvLog) -> Iterator[Objection]:
     if log.missing:
-        raise InputError(path, f"it has no column {listed(log.missing, 'or')}", NAME_IT)
-    timed = np.abs(table["time_s"]) < LATEST_S
-    _check_time(path, log.lines[timed], table["time_s"][timed])
-    if empty := [name for name in COLUMNS if np.isnan(table[name]).all()]:
-        raise InputError(path, f"its column {empty[0]} is empty", "Log it too")
-    if all(len(one.time_s) > 1 for one in series) and (doubt := next(doubts(series), None)):
-        raise InputError(path, *doubt)
+        yield Objection(f"it has no column {listed(log.missing, 'or')}", NAME_IT)
+    elif log.counts[NAME]:
+        empty = (name for name in COLUMNS if np.isnan(log[NAME][name]).all())
+        yield from (Objection(f"its column {name} is empty", "Log it too") for name in empty)
 
 
-def _check_time(path: Path, lines: Array, time_s: Array) -> None:
+def _time_doubts(lines: Array, time_s: Array) -> Iterator[Objection]:
     steps_s = np.diff(time_s)
     if not steps_s.any():
         cause = "it has no two rows with different times"
-        raise InputError(path, cause, "Give the rows of a whole flight, and check time_s's unit")
-    if (steps_s < 0).any():
+        yield Objection(cause, "Give the rows of a whole flight, and check time_s's unit")
+    elif (steps_s < 0).any():
         cause = f"its time runs backwards at line {lines[1 + np.argmax(steps_s < 0)]:.0f}"
-        raise InputError(path, cause, "Give one flight in each file, sorted by time")
-    step_s = np.median(steps_s[steps_s > 0])
-    if not SHORTEST_STEP_S < step_s < LONGEST_STEP_S:
+        yield Objection(cause, "Give one flight in each file, sorted by time")
+    elif not SHORTEST_STEP_S < (step_s := np.median(steps_s[steps_s > 0])) < LONGEST_STEP_S:
         cause = f"its rows are {step_s:.3g} s apart, so time_s may not be in seconds"
-        raise InputError(path, cause, f"{REMEDY}, or log at 50 Hz")
-    if np.mean(steps_s == 0) > 0.1:
+        yield Objection(cause, f"{REMEDY}, or log at 50 Hz")
+    elif np.mean(steps_s == 0) > 0.1:
         cause = f"its time stands still in {np.mean(steps_s == 0):.0%} of the rows"
-        raise InputError(path, cause, "Save one row for each time, and time_s with more decimals")
+        yield Objection(cause, "Save one row for each time, and time_s with more decimals")

@@ -9,7 +9,15 @@ from flightctl.logs.card import too_slow
 from flightctl.logs.formats.dataflash import DataFlash
 from flightctl.logs.formats.log import Table
 from flightctl.logs.series import Series
-from flightctl.logs.streams.common import Objection, Phase, Streams, phases_of, sticks_of
+from flightctl.logs.streams.common import (
+    Objection,
+    Phase,
+    Streams,
+    end_of,
+    numbered,
+    phases_of,
+    sticks_of,
+)
 from flightctl.logs.streams.passthrough import RECORD, NotExactError, recovered_pulses
 from flightctl.logs.streams.suitability import refusal
 from flightctl.logs.streams.vehicles import mode_names, other_by_firmware
@@ -92,20 +100,17 @@ def _estimate(log: DataFlash, parameters: dict[str, float]) -> Series:
         return estimate  # Without the field, the message is the first core's.
     primary = log.series(f"{prefix}4", "PI").cleaned()
     chosen = primary.held_at(cores.time_s) if len(primary.time_s) else 0
-    rows = np.equal(cores.values, chosen)[:, 0]
-    return Series(estimate.name, estimate.time_s[rows], estimate.values[rows])
+    return estimate.rows(np.equal(cores.values, chosen)[:, 0])
 
 
 def _phases(log: DataFlash, other_vehicle: str, streams: list[Series]) -> list[Phase]:
     times_s = max((one.time_s for one in streams), key=len)
     if not len(times_s):
         return []
-    end_s = float(np.median(times_s[-5:]))  # One damaged stamp must not lengthen the flight.
+    end_s = end_of(times_s)
     modes, names = log.series("MODE", "ModeNum"), mode_names(other_vehicle)
     if not len(modes.time_s) and "Mode" in (table := log.get("MODE", {})):  # An old log's names.
-        written, numbers = np.unique(table["Mode"].astype(str), return_inverse=True)
-        modes = Series("MODE", table["time_s"], numbers[:, None].astype(float))
-        names = [name.upper() for name in written].__getitem__
+        modes, names = numbered(table["time_s"], table["Mode"])
     if "STAT" in log:  # A plane says whether it flies.
         return phases_of(modes, log.series("STAT", "isFlying"), names, end_s)
     events = log.series("EV", "Id")

@@ -8,11 +8,10 @@ import numpy as np
 from flightctl.arrays import Array
 from flightctl.logs.columns import ANGLES, COLUMNS, POSITION, RATES, VELOCITY
 from flightctl.logs.series import Series
-from flightctl.logs.streams.common import Objection
+from flightctl.logs.streams.common import STICK_LIMIT, Objection
 from flightctl.state import CONTROLS, GRAVITY_MPS2
 
 REMEDY = "Give the column's unit, or a scale such as -1, under [csv.columns] in the --config file"
-STICK_LIMIT = 1.4  # 800 to 2200 µs.
 LIMITS = {
     "roll_rad": (math.tau, "degrees"),
     "pitch_rad": (math.pi / 2, "degrees"),
@@ -32,9 +31,10 @@ def doubts(series: list[Series]) -> Iterator[Objection]:
     columns = (column for one in series for column in one.values.T)
     for name, values in zip(COLUMNS[1:], columns, strict=True):
         limit, likely = LIMITS.get(name, (math.inf, ""))
-        if (reach := np.percentile(np.abs(values), 95)) > limit:
+        if len(values) and (reach := np.percentile(np.abs(values), 95)) > limit:
             yield Objection(f"{name} reaches {reach:.4g}, so it may be in {likely}", REMEDY)
-    yield from _kinematic_doubts(*series[:4])
+    if all(len(one.time_s) > 1 for one in series[:4]):
+        yield from _kinematic_doubts(*series[:4])
 
 
 def _kinematic_doubts(
@@ -71,7 +71,7 @@ def _kinematic_doubts(
             ratio = _ratio(seen[:, axis], due[:, axis], clear)
             if ratio is not None and not low < ratio < high:
                 cause = f"{name} changes by {ratio:.2g} times what {source} implies"
-                yield Objection(f"{cause}, so a unit, sign or axis is wrong", REMEDY)
+                yield Objection(f"{cause}, so a unit, sign or axis may be wrong", REMEDY)
 
 
 def _ratio(seen: Array, due: Array, clear: float) -> float | None:

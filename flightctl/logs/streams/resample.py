@@ -37,7 +37,7 @@ def resampled(series: list[Series]) -> Grid:
     state, measured = [], np.ones(len(grid_s), bool)
     for one, floor in zip((position, angles, velocity, rates), OUTLIER_FLOORS, strict=True):
         wild = outliers(one, floor)
-        state.append(Series(one.name, one.time_s[~wild], one.values[~wild]))
+        state.append(one.rows(~wild))
         nearest = np.rint((one.time_s[wild] - start_s) * RATE_HZ).astype(int)
         measured[nearest.clip(0, len(grid_s) - 1)] = False
 

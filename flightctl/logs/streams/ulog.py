@@ -8,7 +8,7 @@ import numpy as np
 
 from flightctl.logs.formats.ulog import Ulog
 from flightctl.logs.series import Series, angles_in
-from flightctl.logs.streams.common import Phase, Streams, phases_of
+from flightctl.logs.streams.common import Phase, Streams, end_of, phases_of
 from flightctl.logs.streams.vehicles import other_by_type
 
 POSITION, ATTITUDE, RATES = "vehicle_local_position", "vehicle_attitude", "vehicle_angular_velocity"
@@ -74,11 +74,9 @@ def _phases(log: Ulog, rates: Series) -> list[Phase]:
     flying = arming.held_at(time_s) == ARMED
     if len(landed.time_s):
         flying &= landed.held_at(time_s) == 0
-    # One damaged stamp must not lengthen the flight.
-    end_s = float(np.median((rates if len(rates.time_s) else arming).time_s[-5:]))
     return phases_of(
         log.series(STATUS, "nav_state"),
         Series(STATUS, time_s, flying.astype(float)),
         lambda number: MODES.get(number, f"PX4 mode {number}"),
-        end_s,
+        end_of((rates if len(rates.time_s) else arming).time_s),
     )

@@ -9,8 +9,7 @@ import numpy as np
 from flightctl.errors import InputError
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import logged_calls
-from flightctl.logs.overview import Overview, overview_of
-from flightctl.logs.read import log_in
+from flightctl.logs.overview import Overview, overview_in
 from flightctl.logs.recording import Entry, Recorder
 from flightctl.logs.rerun import Rerun
 from flightctl.logs.series import Span, during
@@ -42,7 +41,7 @@ def open_loop(overview: Overview, setup: Setup, span_s: Span) -> WhatIf:
 
 def recorded(setup: Setup, calls: Iterable[Call]) -> Overview:
     data = Recorder(setup, 1e9).encode(Entry(*numbered) for numbered in enumerate(calls))
-    return overview_of(log_in(data, Path("what-if"), setup.settings), setup.settings, as_flown=True)
+    return overview_in(data, Path("what-if"), setup.settings, as_flown=True)
 
 
 def flown_spans(overview: Overview) -> list[Span]:

@@ -9,6 +9,8 @@ from flightctl.link.ardupilot import Mode
 from flightctl.link.framer import Frame, Packer
 from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.link.pulses import pulse_us
+from flightctl.logs.streams.common import STICK_LIMIT
+from flightctl.maths import clamp
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 from flightctl.settings import Settings
@@ -33,7 +35,7 @@ class StandIn:
         """`row` is the state's 12 numbers, then the sticks."""
         time_ms, channels_us = round(1000 * time_s) % 2**32, [pulse_us(0.0)] * 18
         for channel, stick in zip(self._channels, row[12:], strict=True):
-            channels_us[channel - 1] = pulse_us(min(max(stick, -1.4), 1.4))
+            channels_us[channel - 1] = pulse_us(clamp(stick, STICK_LIMIT))
         messages = [
             *[self._heartbeat] * (self._steps % HEARTBEAT_STEPS == 0),
             mavlink.MAVLink_attitude_message(time_ms, *map(wrap_rad, row[3:6]), *row[9:12]),

@@ -42,7 +42,8 @@ def test_ctrl_c_leaves_a_readable_log_beside_the_earlier_one(tmp_path):
     assert (recorder.returncode, facts["mode"], facts["unanswered"]) == (0, "ACRO", [])
     assert "slow lateral" in facts["missing"]
     assert earlier.read_bytes() == b"an earlier flight"
-    assert {"RAW_IMU", "GPS_RAW_INT"} <= (recorded := read_log(log, Settings())).keys()
+    recorded = read_log(log, Settings())
+    assert {"RAW_IMU", "GPS_RAW_INT"} <= recorded.keys()
     streams = tlog_streams(recorded, Settings())
     assert (streams.sticks.period_s, streams.parameters["RC1_TRIM"]) == (pytest.approx(0.02), 1500)
 

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pytest
 
+from flightctl.cli.main import main
 from flightctl.errors import InputError
 from flightctl.logs.columns import COLUMNS
 from flightctl.settings import read_settings
@@ -24,8 +25,9 @@ CLEAN = csv_of(table())
         CLEAN.replace("time_s", "Time (s)").replace("\n", "\r"),
         "".join(f"x,{','.join(line.split(',')[::-1])}\n" for line in CLEAN.splitlines()),
         CLEAN + "12.02,12.0",
+        CLEAN.replace("\n2.000000", "\n1.99" + ",NA,#N/A, ,null" * 4 + "\n2.000000"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_as_people_save_it(text):
     flight = read(text)
@@ -77,6 +79,15 @@ def test_a_wrong_unit_is_caught(names, factor, cause):
     rows[:, [COLUMNS.index(name) for name in names.split()]] *= factor
     with pytest.raises(InputError, match=cause):
         read(csv_of(rows))
+
+
+@pytest.mark.parametrize("names", [COLUMNS, COLUMNS[:13]])
+def test_a_review_of_a_wrong_unit_says_so(tmp_path, capsys, names):
+    rows = table()[:, : len(names)]
+    rows[:, 4] = np.degrees(rows[:, 4])
+    (path := tmp_path / "a.csv").write_text(csv_of(rows, names))
+    assert main(["export", str(path), "-o", str(tmp_path / "b.csv")]) == 0
+    assert "may be misread: roll_rad reaches" in capsys.readouterr().out
 
 
 def settings_of(tmp_path, text):

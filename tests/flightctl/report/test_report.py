@@ -11,8 +11,7 @@ import flightctl
 from flightctl.cli.main import main
 from flightctl.errors import InputError
 from flightctl.logs.export.csv import flight_csv, flight_table
-from flightctl.logs.overview import overview_of
-from flightctl.logs.read import log_in
+from flightctl.logs.overview import overview_in
 from flightctl.logs.recording import stamped
 from flightctl.report.html import report_page
 from flightctl.report.review import review_of
@@ -26,7 +25,7 @@ from tests.helpers import frames_of
 
 
 def reviewed(data):
-    return review_of(overview_of(log_in(data, Path("log"), Settings()), Settings(), as_flown=True))
+    return review_of(overview_in(data, Path("log"), Settings(), as_flown=True))
 
 
 @pytest.mark.parametrize(
@@ -197,4 +196,4 @@ def test_damage_gives_a_report_or_a_message(kind, edits, end):
         review = reviewed(bytes(data[:end]))
         assert "nan" not in str(review.verdict)
         assert report_page(review).endswith("</html>")
-        assert next(flight_csv(flight_table(review.overview))).startswith(b"time_s,north_m")
+        assert flight_csv(flight_table(review.overview)).startswith(b"time_s,north_m")
