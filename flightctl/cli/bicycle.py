@@ -8,12 +8,13 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flightctl.cli.terminal import emit, progress
+from flightctl.defaults import YOUR_PACE
 from flightctl.errors import InputError
 from flightctl.files import check_kind, check_output, check_suffix, write_atomically, write_stored
 from flightctl.page import listing, page
 from hil.bicycle.compare import compared
 from hil.bicycle.files import read_agent, read_ride
-from hil.bicycle.game.play import YOUR_PACE, Play
+from hil.bicycle.game.play import Play
 from hil.bicycle.lessons import Lesson, taught
 from hil.bicycle.report import Report
 from hil.bicycle.tasks import STRAY_M, Course, start
@@ -26,7 +27,7 @@ def sarsa(arguments: Namespace) -> bool:
     course = _course(arguments, Course(arguments.task, **weights))
     chosen = arguments.episodes, arguments.annealing, arguments.epsilon, arguments.keep_going
     with progress("Learning", arguments.runs) as show:
-        report = taught(Lesson(course, *chosen), _seeds(arguments), show, arguments.output)
+        report = taught(Lesson(course, *chosen), _seeds(arguments), show)
     return _tell(arguments, report, path)
 
 
@@ -35,9 +36,7 @@ def kilometre(arguments: Namespace) -> bool:
 
     path = _page_path(arguments, output=arguments.output)
     with progress("Searching", arguments.evaluations) as show:
-        report = searched(
-            arguments.seed, arguments.evaluations, arguments.rides, show, arguments.output
-        )
+        report = searched(arguments.seed, arguments.evaluations, arguments.rides, show)
     return _tell(arguments, report, path)
 
 
@@ -122,7 +121,9 @@ def _page_path(arguments: Namespace, *inputs: Path, output: Path | None = None) 
 
 
 def _tell(arguments: Namespace, report: Report, path: Path | None = None) -> bool:
-    facts, lines, figures, passed = report
+    facts, lines, figures, passed, agent = report
+    if agent and arguments.output:
+        write_stored(arguments.output, agent)
     if path:
         drawn = page(f"The bicycle: {arguments.name}", lines[0], None, listing(lines[1:]), *figures)
         write_atomically(path, drawn.encode())

@@ -3,16 +3,15 @@
 import time
 from collections.abc import Callable
 from math import cos, pi, sin
-from pathlib import Path
 
 import numpy as np
 
 from flightctl.arrays import Array
-from flightctl.files import write_stored
+from flightctl.defaults import KILOMETRE_EVALUATIONS
 from hil.bicycle.files import Agent, Checkpoint
 from hil.bicycle.report import Report, curves, tyre_tracks
 from hil.bicycle.riders import GAINS, NO_PULSE, PUSH_NM, Pulse, ride, seeds, tracked
-from hil.bicycle.tasks import FALL_RAD, FELL, Course, Rules
+from hil.bicycle.tasks import FALL_RAD, FELL, Course
 from hil.bicycle.trials import fresh_rides
 from hil.search.pegasus import Progress, search
 
@@ -29,7 +28,8 @@ class Kilometre:
 
     size = GAINS[0] * GAINS[1]
 
-    def __init__(self, rules: Rules, random: np.random.Generator) -> None:
+    def __init__(self, random: np.random.Generator) -> None:
+        rules = COURSE.rules
         careful = rules._replace(fall_rad=TILT_MARGIN * rules.fall_rad)
         ahead = rules._replace(fall_rad=FALL_RAD, goal_m=(0.0, 1000.0))
         self._scenarios = []
@@ -60,15 +60,15 @@ def _weights_of(point: Array) -> Array:
     return weights
 
 
-def train(seed: int, evaluations: int = 1600, progress: Progress | None = None) -> Agent:
-    best = search(Kilometre(COURSE.rules, np.random.default_rng(seed)), evaluations, seed, progress)
+def train(
+    seed: int, evaluations: int = KILOMETRE_EVALUATIONS, progress: Progress | None = None
+) -> Agent:
+    best = search(Kilometre(np.random.default_rng(seed)), evaluations, seed, progress)
     final = Checkpoint.of(best.evaluations, _weights_of(best.point), 0)
     return Agent(course=COURSE, seed=seed, checkpoints=[final])
 
 
-def searched(
-    seed: int, evaluations: int, rides: int, show: Callable[[float], None], output: Path | None
-) -> Report:
+def searched(seed: int, evaluations: int, rides: int, show: Callable[[float], None]) -> Report:
     curve: dict[int, float] = {}
 
     def progress(done: int, best: float) -> None:
@@ -78,8 +78,6 @@ def searched(
     began_s, began_cpu_s = time.monotonic(), time.process_time()
     agent = train(seed, evaluations, progress)
     took = {"train_s": time.monotonic() - began_s, "train_cpu_s": time.process_time() - began_cpu_s}
-    if output:
-        write_stored(output, agent)
     weights, rules = agent.weights(), COURSE.rules
     fresh = fresh_rides(weights, rules, seed, rides)
     tracks = {f"ride {n + 1}": tracked(weights, rules, n)[1] for n in range(3)}
@@ -89,4 +87,4 @@ def searched(
     )
     lines = [*fresh.lines, f"Trained in {took['train_s']:.1f} s."]
     passed = fresh.facts["arrived_within_1_km"] >= 0.99 * rides
-    return Report(fresh.facts | took, lines, figures, passed)
+    return Report(fresh.facts | took, lines, figures, passed, agent)

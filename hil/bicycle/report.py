@@ -7,6 +7,7 @@ import numpy as np
 from plotly.graph_objects import Figure
 
 from flightctl.page import GREY, PALETTE, section
+from hil.bicycle.files import Agent
 from hil.bicycle.riders import Track
 from hil.bicycle.tasks import BALANCE, Rules
 
@@ -18,6 +19,7 @@ class Report(NamedTuple):
     lines: list[str]
     figures: Sequence[str] = ()
     passed: bool = True
+    agent: Agent | None = None  # If it trained one.
 
 
 def curves(title: str, x: str, y: str, lines: Mapping[str, Mapping[Any, float]]) -> str:

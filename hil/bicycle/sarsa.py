@@ -5,16 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flightctl.arrays import Array, Indices
-from hil.bicycle.riders import (
-    ACTIONS,
-    DISCOUNT,
-    NO_TILE,
-    TABLE,
-    controls,
-    greedy,
-    tiles,
-    worth,
-)
+from hil.bicycle.riders import ACTIONS, DISCOUNT, NO_TILE, controls, greedy, tiles, worth
 from hil.bicycle.tasks import LONGEST_S, UPRIGHT, Rules, advance, start
 from hil.compiler.jit import kernel
 
@@ -87,17 +78,12 @@ def _episode(table: Array, traces: Traces, rules: Rules, rate: float, epsilon: f
 
 
 @kernel
-def learn(
-    table: Array, traces: Traces, rules: Rules, rates: Array, epsilon: float, seed: int
-) -> int:
+def learn(table: Array, rules: Rules, rates: Array, epsilon: float, seed: int) -> int:
     """One episode at each of the learning rates. Returns the steps taken."""
     np.random.seed(seed)
+    n = len(table)
+    traces = Traces(np.zeros(n, np.intp), np.zeros(n), np.zeros(n), np.zeros(n, np.intp))
     steps = 0
     for rate in rates:
         steps += _episode(table, traces, rules, rate, epsilon)
     return steps
-
-
-def no_traces() -> Traces:
-    size = TABLE[0]
-    return Traces(np.zeros(size, np.intp), np.zeros(size), np.zeros(size), np.zeros(size, np.intp))

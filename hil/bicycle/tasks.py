@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from flightctl.defaults import HEADING_WEIGHT
 from hil.bicycle.randlov import SPEED_MPS, Bike
 from hil.bicycle.randlov import step as randlov_step
 from hil.bicycle.whipple import step as whipple_step
@@ -51,7 +52,7 @@ class Course(Struct, frozen=True):
     task: Literal["balance", "goto", "shaped", "kilometre"]
     goal_m: tuple[Metres, Metres] | None = None
     whipple_mps: Annotated[float, Meta(ge=0, le=15)] = 0.0
-    heading_weight: Weight = 0.1
+    heading_weight: Weight = HEADING_WEIGHT
     cross_weight: Weight = 0.0
 
     @property

@@ -10,6 +10,14 @@ from flightctl.cli.options.common import (
     add_seed,
     between,
 )
+from flightctl.defaults import (
+    EPSILON,
+    FASTEST_PACE,
+    HEADING_WEIGHT,
+    KILOMETRE_EVALUATIONS,
+    SLOWEST_PACE,
+    YOUR_PACE,
+)
 
 LESSONS = {
     "balance": "learn to stay upright, by SARSA",
@@ -26,7 +34,7 @@ def add(parent: Commands) -> None:
 
     job = "learn to reach a goal 1 km away, by PEGASUS"
     kilometre = add_command(commands, "kilometre", "bicycle:kilometre", job)
-    add_search(kilometre, evaluations=1600)
+    add_search(kilometre, KILOMETRE_EVALUATIONS)
     _rides(kilometre, 500)
     _results(kilometre, "kilometre")
 
@@ -55,14 +63,15 @@ def add(parent: Commands) -> None:
 
 
 def _sarsa(command: Parser, task: str) -> None:
-    command.set_defaults(task=task, goal=None, weight=0.1, cross=0.0, keep_going=task == "shaped")
+    command.set_defaults(task=task, goal=None, keep_going=task == "shaped")
+    command.set_defaults(weight=HEADING_WEIGHT, cross=0.0)
     _runs(command, fewest=1, default=1)
     meaning = "the most learning episodes"
     command.add_argument("--episodes", type=between(int, 1, 100_000), metavar="N", help=meaning)
     meaning = "the episodes in which the learning rate falls by e, or 0 to hold it"
     command.add_argument("--annealing", type=between(int, 0, 10**6), metavar="N", help=meaning)
     meaning = "the share of random actions (default: %(default)s)"
-    command.add_argument("--epsilon", type=between(float, 0, 1), default=0.1, help=meaning)
+    command.add_argument("--epsilon", type=between(float, 0, 1), default=EPSILON, help=meaning)
     if task == "shaped":
         weight = between(float, 0, 1000)
         command.add_argument("--weight", type=weight, metavar="C", help="of heading")
@@ -81,8 +90,9 @@ def _play(play: Parser) -> None:
     play.add_argument("--task", choices=[*LESSONS, "kilometre"], help=meaning)
     meaning = "watch the agent's training, from its first checkpoint"
     play.add_argument("--checkpoints", action="store_true", help=meaning)
-    meaning = "of real time (default: 0.25 for you, 1 for an agent)"
-    play.add_argument("--pace", type=between(float, 1 / 16, 16), metavar="SHARE", help=meaning)
+    meaning = f"of real time (default: {YOUR_PACE} for you, 1 for an agent)"
+    pace = between(float, SLOWEST_PACE, FASTEST_PACE)
+    play.add_argument("--pace", type=pace, metavar="SHARE", help=meaning)
     add_seed(play)
     _course(play)
 

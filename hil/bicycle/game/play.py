@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from flightctl.defaults import FASTEST_PACE, SLOWEST_PACE
 from hil.bicycle.files import Agent, Ride
 from hil.bicycle.riders import COLUMNS, STEP, act
 from hil.bicycle.tasks import (
@@ -19,7 +20,7 @@ from hil.bicycle.tasks import (
     start,
 )
 
-SLOWEST, FASTEST, YOUR_PACE, LINGER_S = 1 / 16, 16.0, 0.25, 1.5
+LINGER_S = 1.5
 
 
 @dataclass
@@ -62,7 +63,7 @@ class Play:
         self.phase = flipped.get(self.phase, self.phase)
 
     def hurry(self, factor: float) -> None:
-        self.pace = min(max(self.pace * factor, SLOWEST), FASTEST)
+        self.pace = min(max(self.pace * factor, SLOWEST_PACE), FASTEST_PACE)
 
     def restart(self, checkpoints_on: int = 0) -> None:
         self.finish()

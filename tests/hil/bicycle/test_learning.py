@@ -7,7 +7,7 @@ import pytest
 from hil.bicycle import experiments
 from hil.bicycle.files import read_agent
 from hil.bicycle.riders import NO_TILE, TABLE, controls, greedy, ride, tiles
-from hil.bicycle.sarsa import learn, no_traces
+from hil.bicycle.sarsa import learn
 from hil.bicycle.tasks import UPRIGHT, Course, advance, start
 
 
@@ -39,7 +39,7 @@ def test_the_fast_traces_learn_what_the_textbook_ones_do():
     fast, chance = slow.copy(), np.random.RandomState(1).random
     steps = [textbook_episode(slow, rules, 0.1, chance) for _ in range(5)]
     assert max(steps) > 188  # Long enough for the sum to start again.
-    assert learn(fast, no_traces(), rules, np.full(5, 0.1), 0.1, 1) == sum(steps)
+    assert learn(fast, rules, np.full(5, 0.1), 0.1, 1) == sum(steps)
     assert np.abs(fast - slow).max() < 1e-6
 
 
