@@ -13,7 +13,7 @@ from flightctl.model.memory import ModelMemory
 from flightctl.model.predict import NOISES, LocalModels, accelerations_of, advance_noisily
 from flightctl.state import STEP_S, Sticks, as_sticks
 from hil.aircraft.base import START_NED_M
-from hil.identify.noise import NoiseSource
+from hil.aircraft.model_noise import NoiseSource
 
 
 class Learned:

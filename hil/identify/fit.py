@@ -14,7 +14,7 @@ from flightctl.model.predict import (
     settled_lags,
 )
 from flightctl.state import as_sticks, state_of
-from hil.aircraft.base import CALM
+from hil.aircraft.base import CALM, ZERO
 from hil.identify.inputs import VARIABLES
 from hil.identify.linear import Linear
 from hil.identify.local import predictions, regression_for
@@ -29,10 +29,10 @@ REFITS, REFIT_WINDOW_S = 8, 4.0
 class Fit:
     def __init__(self, samples: Samples) -> None:
         self.linear = fit_structure(samples)
-        self.samples, self.structure = samples, self.linear.structure
+        self.samples, self.structure, self.seen = samples, self.linear.structure, self.linear.seen
         self.regression, self.bandwidth_mps = regression_for(self.linear)
         self.models = self.regression.compiled(self.bandwidth_mps)
-        residuals = samples.outputs - predictions(self.models, self.linear.inputs)
+        residuals = samples.outputs - predictions(self.models, self.seen.inputs)
         self.noise = fit_noise(np.hstack([residuals, samples.slips]), samples.usable)
         self.dynamics = _dynamics(self.linear, self.models, self.bandwidth_mps)
 
@@ -77,7 +77,7 @@ def _hover(models: LocalModels, usual_sticks: Array) -> Array:
     def imbalance(guess: Array) -> Array:
         state, sticks = state_of([0, 0, 0, *guess[:2], *[0] * 7]), as_sticks(guess[2:].tolist())
         rotation = rotation_of(state.attitude)
-        inputs = inputs_of(state, rotation, CALM, settled_lags(CALM, sticks), sticks)
+        inputs = inputs_of(state, rotation, CALM, settled_lags(ZERO, sticks), sticks)
         needed = accelerations_between(state, rotation, state)
         # The last terms decide a stick that the model says does nothing.
         excess = np.subtract(accelerations_of(models, inputs), needed)

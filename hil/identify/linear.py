@@ -5,7 +5,7 @@ import numpy as np
 from flightctl.arrays import Array, Mask
 from flightctl.model.predict import OUTPUTS
 from hil.identify.inputs import SIGNALS
-from hil.identify.samples import Samples, Structure
+from hil.identify.samples import Seen, Structure
 from hil.identify.whitening import Whitening, whitening_for
 
 _SAME_SIGNAL = SIGNALS[:, None] == SIGNALS
@@ -21,18 +21,12 @@ HARD_WIRED = np.array([~np.isin(SIGNALS, ZEROS.get(output, ())) for output in OU
 
 
 class Linear:
-    def __init__(
-        self,
-        samples: Samples,
-        structure: Structure,
-        whitening: Whitening,
-        allowed: Mask = HARD_WIRED,
-    ) -> None:
-        self.samples, self.structure, self.whitening = samples, structure, whitening
-        self.inputs = samples.inputs(structure)
+    def __init__(self, seen: Seen, whitening: Whitening, allowed: Mask = HARD_WIRED) -> None:
+        self.seen, self.whitening = seen, whitening
+        self.samples, self.structure, self.inputs = seen
         fits = []
         for output, factors in enumerate(whitening.factors):
-            rows = whitening.apply(output, self.inputs, samples.outputs[:, output])
+            rows = whitening.apply(output, self.inputs, self.samples.outputs[:, output])
             gram = rows.T @ rows
             beta, prior = _relevant(gram, allowed[output])
             both = np.append(beta, -1.0)
@@ -43,11 +37,11 @@ class Linear:
         self.cost = float(np.log(misfits + 1e-12).sum())  # Comparable only under one whitening.
 
     def with_structure(self, structure: Structure) -> "Linear":
-        return Linear(self.samples, structure, self.whitening)
+        return Linear(self.samples.seen_with(structure), self.whitening)
 
     def rewhitened(self) -> "Linear":
         residuals = self.samples.outputs - self.inputs @ self.coefficients
-        return Linear(self.samples, self.structure, whitening_for(residuals, self.samples.usable))
+        return Linear(self.seen, whitening_for(residuals, self.samples.usable))
 
 
 def _relevant(gram: Array, allowed: Mask) -> tuple[Array, Array]:

@@ -40,12 +40,12 @@ def identify(flights: Sequence[Flight], tests: Sequence[Flight] = ()) -> Identif
     samples, lags_steps = _samples(flights)
     if tests:
         fit, (others, _) = Fit(samples), _samples(tests)
-        held_out = HeldOut(fit, others, others.settled, with_own_winds(fit, others))
+        held_out = HeldOut(fit, with_own_winds(fit, others), others.settled)
     else:
         part = held_out_part(samples)
         with ThreadPoolExecutor(2) as pool:
             fit, partial = pool.map(Fit, (samples, samples.without(part)))
-        held_out = HeldOut(partial, samples, part, partial.structure)
+        held_out = HeldOut(partial, partial.seen, part)
     if not len(held_out.resets):
         cause = "gaps cut the flight into pieces of a few seconds"
         raise InputError(_names(tests or flights), cause, "Log over a link that loses less")

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -38,6 +38,10 @@ class Structure:
     delay_steps: tuple[int, ...]
     curves: Array  # A Curve for each control.
     winds_ned_mps: Array  # North and east, for each flight.
+
+    @property
+    def shares(self) -> Shares:
+        return shares_of(tuple(self.lags_s))
 
     def with_delay(self, controls: Sequence[int], change: int) -> "Structure":
         delays = (delay + change * (i in controls) for i, delay in enumerate(self.delay_steps))
@@ -76,9 +80,19 @@ class Samples:
         return _effects(self.sticks, self.age, structure.curves, np.array(structure.delay_steps))
 
     def inputs(self, structure: Structure) -> Array:
-        shares = shares_of(tuple(structure.lags_s))
         winds = self.winds_ned_mps(structure)
-        return _inputs(self.states, self.effects(structure), winds, self.age, shares)
+        return _inputs(self.states, self.effects(structure), winds, self.age, structure.shares)
+
+    def seen_with(self, structure: Structure) -> "Seen":
+        return Seen(self, structure, self.inputs(structure))
+
+
+class Seen(NamedTuple):
+    """Flight, as a model with a given structure sees it."""
+
+    samples: Samples
+    structure: Structure
+    inputs: Array
 
 
 def state_in(s: Any) -> State:

@@ -22,7 +22,8 @@ SMALLEST_DEAD_ZONE = 0.008
 def fit_structure(samples: Samples) -> Linear:
     start = Structure(FIRST_LAGS_S, (0,) * 4, np.zeros((4, 4)), np.zeros((samples.flight_count, 2)))
     knobs = [*_lag_knobs(), *_wind_knobs(samples)]
-    fit = Linear(samples, start, plain_whitening(samples.usable, samples.outputs)).rewhitened()
+    plain = plain_whitening(samples.usable, samples.outputs)
+    fit = Linear(samples.seen_with(start), plain).rewhitened()
     fit = _climb_delay(fit, range(4)).rewhitened()
     fit = refined(fit, knobs).rewhitened()
     for control in range(4):

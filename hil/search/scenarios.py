@@ -12,10 +12,10 @@ from flightctl.model.file import Model
 from flightctl.paths.plan import Plan
 from flightctl.paths.timing import STEADY_S
 from flightctl.state import RATE_HZ
-from hil.aircraft.base import CALM
+from hil.aircraft.base import ZERO
+from hil.aircraft.model_noise import NoiseSource
 from hil.aircraft.noise import GUST_AXES, GUST_TIME_S, SENSOR_SIGMA, SENSOR_TIME_S, gauss_markov
 from hil.compiler.lanes import WIDTH
-from hil.identify.noise import NoiseSource
 from hil.search.courses import Course
 from hil.simulator.blocks import Singles, in_blocks
 from hil.simulator.layout import LINK_TAPS, Scenarios
@@ -128,7 +128,7 @@ class Draw:
         spans = [np.add(c.spans[i % len(c.spans)], offsets[c.name]) for i, c in enumerate(each)]
         constants = (
             self.starts_mps,
-            np.transpose([self._dynamics.hover(CALM, 0.0).attitude] * COUNT),
+            np.transpose([self._dynamics.hover(ZERO, 0.0).attitude] * COUNT),
             self.gains,
             self.trim_errors,
             self.winds * [self.wind_on(course) / self.wind_mps for course in each],

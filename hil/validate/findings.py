@@ -9,7 +9,6 @@ from flightctl.model.dynamics import ENVELOPE
 from flightctl.state import CONTROLS, STEP_S
 from hil.identify.model import Identified
 from hil.identify.samples import Samples, state_in
-from hil.validate.forecast import Flown
 from hil.validate.held_out import BASELINE, HORIZON_STEPS, HeldOut, correlations
 from hil.validate.response import BAND_RADPS, Hovering, gain_db, measured_responses, phase_deg
 from hil.validate.words import Words
@@ -25,9 +24,9 @@ class Findings:
         self.words, self._hovering = Words(self.model), Hovering(self.model.dynamics)
         self.frequencies_radps = np.geomspace(*BAND_RADPS, 60)
         self.responses = self._hovering.responses(self.frequencies_radps)
-        self.measured = measured_responses(Flown(fit.samples, fit.structure))
-        seen = HeldOut(fit, fit.samples, fit.samples.settled, fit.structure)
-        self.fitted_correlation = correlations(seen.on_axis(fit.models))
+        self.measured = measured_responses(fit.seen)
+        fitted = HeldOut(fit, fit.seen, fit.samples.settled)
+        self.fitted_correlation = correlations(fitted.on_axis(fit.models))
         self.airspeeds_mps = fit.regression.airspeeds_mps
         self.still_to_fly = _still_to_fly(fit.samples)
 

@@ -9,13 +9,13 @@ from flightctl.arrays import Array, Indices, Mask
 from flightctl.logs.flight import spans_of
 from flightctl.model.predict import INPUTS, OUTPUTS, LocalModels
 from flightctl.state import RATE_HZ
+from hil.aircraft.model_noise import NoiseSource
 from hil.identify.fit import Fit
 from hil.identify.inputs import IS_LAG, SIGNALS
 from hil.identify.linear import HARD_WIRED, Linear
 from hil.identify.local import BLOCK_STEPS, SCOUTING_MPS, predictions
-from hil.identify.noise import NoiseSource
-from hil.identify.samples import Samples, Structure
-from hil.validate.forecast import Flown, Forecaster, by_least_squares, by_model
+from hil.identify.samples import Samples, Seen
+from hil.validate.forecast import Forecaster, as_flown, by_least_squares, by_model
 from hil.validate.response import ON_AXIS
 
 HORIZON_STEPS = RATE_HZ
@@ -58,9 +58,9 @@ def held_out_part(samples: Samples) -> Mask:
 
 
 class HeldOut:
-    def __init__(self, fit: Fit, samples: Samples, part: Mask, structure: Structure) -> None:
-        self._fit, self._flown = fit, Flown(samples, structure)
-        self._runs = spans_of(part & samples.settled)
+    def __init__(self, fit: Fit, seen: Seen, part: Mask) -> None:
+        self._fit, self._seen = fit, seen
+        self._runs = spans_of(part & seen.samples.settled)
         self.steps = sum(run.stop - run.start for run in self._runs)
         self.resets = self._starts(RESET_STEPS, RESET_STEPS, MOST_RESETS)
 
@@ -73,18 +73,17 @@ class HeldOut:
     def _squared_errors(self, forecaster: Forecaster) -> Array:
         """The mean, by horizon and variable."""
         starts = self._starts(HORIZON_STEPS, 5, MOST_STARTS)
-        truth = self._flown.truth(starts, HORIZON_STEPS)
-        miss = forecaster(self._flown, starts, HORIZON_STEPS) - truth
+        truth = as_flown(self._seen, starts, HORIZON_STEPS)
+        miss = forecaster(self._seen, starts, HORIZON_STEPS) - truth
         errors: Array = (miss**2).mean(axis=2)
         return errors
 
     def comparison(self) -> dict[str, Array]:
         """Squared errors of the model, of the model less each of its ideas, and of a linear one."""
         fit = self._fit
-        seen = Flown(fit.samples, fit.structure)
 
         def without(dropped: Mask) -> Forecaster:
-            less = Linear(fit.samples, fit.structure, fit.linear.whitening, HARD_WIRED & ~dropped)
+            less = Linear(fit.seen, fit.linear.whitening, HARD_WIRED & ~dropped)
             return by_model(LocalModels(np.zeros((1, 3)), 1.0, less.coefficients[None]))
 
         local = math.isfinite(fit.bandwidth_mps)
@@ -93,9 +92,9 @@ class HeldOut:
             "model": by_model(fit.models),
             "without lag variables": without(IS_LAG),
             "without intercept": without(SIGNALS == "intercept"),
-            "without hard-wiring": by_least_squares(seen, np.ones(len(INPUTS), bool)),
+            "without hard-wiring": by_least_squares(fit.seen, np.ones(len(INPUTS), bool)),
             other: by_model(fit.regression.compiled(math.inf if local else SCOUTING_MPS)),
-            BASELINE: by_least_squares(seen, ~IS_LAG),
+            BASELINE: by_least_squares(fit.seen, ~IS_LAG),
         }
         return {name: self._squared_errors(one) for name, one in forecasters.items()}
 
@@ -103,16 +102,16 @@ class HeldOut:
         starts = self.resets
         source = NoiseSource(self._fit.noise, len(starts) * DRAWS, np.random.default_rng(0))
         noises = (source.draw(1)[0].T for _ in range(RESET_STEPS))
-        paths = by_model(self._fit.models, noises)(self._flown, starts.repeat(DRAWS), RESET_STEPS)
+        paths = by_model(self._fit.models, noises)(self._seen, starts.repeat(DRAWS), RESET_STEPS)
         paths = paths.reshape(*paths.shape[:2], len(starts), DRAWS)
-        middle = by_model(self._fit.models)(self._flown, starts, RESET_STEPS)
+        middle = by_model(self._fit.models)(self._seen, starts, RESET_STEPS)
         sigma = np.sqrt(((paths - middle[..., None]) ** 2).mean(axis=3))
-        return Bands(starts, self._flown.truth(starts, RESET_STEPS), middle, sigma)
+        return Bands(starts, as_flown(self._seen, starts, RESET_STEPS), middle, sigma)
 
     def on_axis(self, models: LocalModels) -> Array:
         """Each stick's own axis, simulated from the sticks for 2 s at a time; and as measured."""
-        forecast = by_model(models)(self._flown, self.resets, RESET_STEPS)
-        flown = forecast, self._flown.truth(self.resets, RESET_STEPS)
+        forecast = by_model(models)(self._seen, self.resets, RESET_STEPS)
+        flown = forecast, as_flown(self._seen, self.resets, RESET_STEPS)
         return np.array([np.moveaxis(one[:, ON_AXIS], 1, 0).reshape(4, -1) for one in flown])
 
 
@@ -133,13 +132,13 @@ def quarter_by_quarter(fit: Fit) -> Array:
 
     def on_axis(quarter: int) -> Array:
         models = fit.regression.compiled(fit.bandwidth_mps, (of_blocks != quarter).astype(float))
-        return HeldOut(fit, fit.samples, quarters == quarter, fit.structure).on_axis(models)
+        return HeldOut(fit, fit.seen, quarters == quarter).on_axis(models)
 
     return np.concatenate([on_axis(quarter) for quarter in range(4)], axis=2)
 
 
-def with_own_winds(fit: Fit, samples: Samples) -> Structure:
-    """The fit's structure with the winds of other flights, which are no part of the aircraft."""
+def with_own_winds(fit: Fit, samples: Samples) -> Seen:
+    """Other flights as the fit sees them. Wind is no part of the aircraft, so it is found anew."""
     winds = np.zeros((samples.flight_count, 2))
     spread = np.sqrt(np.square(fit.noise.fresh).sum(axis=0))[: len(OUTPUTS)]
 
@@ -154,4 +153,4 @@ def with_own_winds(fit: Fit, samples: Samples) -> Structure:
         for flight in range(samples.flight_count):
             rows = samples.usable & (samples.flight == flight)
             winds[flight] += np.linalg.lstsq(slopes[rows].reshape(-1, 2), now[rows].ravel())[0]
-    return replace(fit.structure, winds_ned_mps=winds)
+    return samples.seen_with(replace(fit.structure, winds_ned_mps=winds))

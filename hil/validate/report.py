@@ -82,11 +82,9 @@ def report(findings: Findings) -> str:
     )
 
 
-def _grid(titles: Sequence[str], columns: int, row_height: int, **options: Any) -> Any:
+def _grid(titles: Sequence[str], columns: int, row_height: int) -> Any:
     rows = len(titles) // columns
-    figure = make_subplots(
-        rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows, **options
-    )
+    figure = make_subplots(rows, columns, subplot_titles=titles, vertical_spacing=0.3 / rows)
     return figure.update_annotations(font_size=13).update_layout(height=120 + rows * row_height)
 
 

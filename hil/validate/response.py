@@ -11,9 +11,9 @@ from flightctl.maths import rotation_of, to_world
 from flightctl.model.dynamics import ENVELOPE, Dynamics, shares_of
 from flightctl.model.predict import accelerations_of, advance, inputs_of, next_lags, settled_lags
 from flightctl.state import STEP_S, State, as_sticks, attitude_of
-from hil.aircraft.base import CALM
+from hil.aircraft.base import CALM, ZERO
 from hil.identify.inputs import STICKS, VARIABLES, lags_in
-from hil.validate.forecast import Flown
+from hil.identify.samples import Seen
 
 Complex = NDArray[np.complex128]
 ON_AXIS = [ENVELOPE.index(name) for name in ("p_radps", "q_radps", "w_mps", "r_radps")]
@@ -34,8 +34,8 @@ class Hovering:
 
     def __init__(self, dynamics: Dynamics) -> None:
         self._dynamics = dynamics
-        hover = dynamics.hover(CALM, 0.0)
-        lags = settled_lags(CALM, dynamics.trim)
+        hover = dynamics.hover(ZERO, 0.0)
+        lags = settled_lags(ZERO, dynamics.trim)
         trimmed = np.array(inputs_of(hover, rotation_of(hover.attitude), CALM, lags, dynamics.trim))
         nudges = 1e-4 * np.eye(len(trimmed))
         slopes = np.column_stack(
@@ -48,7 +48,7 @@ class Hovering:
         u, v, w, roll, pitch, p, q, r = inputs[VARIABLES].tolist()
         attitude = attitude_of(np.arcsin(roll / np.sqrt(1 - pitch**2)), np.arcsin(pitch), 0.0)
         rotation, sticks = rotation_of(attitude), as_sticks(inputs[STICKS].tolist())
-        state = State(CALM, attitude, to_world(rotation, (u, v, w)), (p, q, r))
+        state = State(ZERO, attitude, to_world(rotation, (u, v, w)), (p, q, r))
         body = accelerations_of(self._dynamics.local_models, tuple(inputs.tolist()))
         lags = next_lags(lags_in(inputs), shares_of(self._dynamics.lags_s), (p, q, r), sticks)
         state = advance(state, rotation, body, STEP_S)
@@ -80,16 +80,16 @@ class Hovering:
         return sorted(modes, key=lambda mode: -mode.growth_per_s)
 
 
-def measured_responses(flown: Flown) -> tuple[Array, Complex, Array]:
+def measured_responses(seen: Seen) -> tuple[Array, Complex, Array]:
     """Frequencies; and by frequency and stick, response and coherence with the others removed."""
-    samples = flown.samples
+    samples = seen.samples
     starts = np.flatnonzero(
         (samples.age % (WINDOW_STEPS // 4) == 0) & (samples.remaining >= WINDOW_STEPS)
     )
     frequencies_radps = 2 * np.pi * np.fft.rfftfreq(WINDOW_STEPS, STEP_S)
     low, high = BAND_RADPS
     band = (low <= frequencies_radps) & (frequencies_radps <= high) & (len(starts) > 8)
-    signals = np.hstack([samples.sticks, flown.inputs[:, VARIABLES][:, ON_AXIS]])
+    signals = np.hstack([samples.sticks, seen.inputs[:, VARIABLES][:, ON_AXIS]])
     windows = signals[starts[:, None] + np.arange(WINDOW_STEPS)]
     windows -= windows.mean(axis=1, keepdims=True)
     spectra = np.fft.rfft(windows * get_window("hann", WINDOW_STEPS)[:, None], axis=1)[:, band]

@@ -7,6 +7,7 @@ from flightctl.logs.read import read_flight
 from flightctl.settings import Settings
 from hil.aircraft.feel import feel_of
 from hil.aircraft.learned import Learned
+from hil.aircraft.model_noise import NoiseSource
 from hil.aircraft.r50 import HOVER_ROLL_RAD, R50, TRIM
 from hil.identify.inputs import AIRSPEED
 from hil.identify.local import (
@@ -18,7 +19,7 @@ from hil.identify.local import (
     regression_for,
 )
 from hil.identify.model import identify
-from hil.identify.noise import NoiseSource, fit_noise
+from hil.identify.noise import fit_noise
 from hil.identify.samples import Samples
 from hil.identify.structure import fit_structure
 
