@@ -30,11 +30,11 @@ from flightctl.model.predict import accelerations_of, advance
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.state import RATE_HZ, STEP_S, as_sticks, row_of, state_of
+from hil.aircraft.base import CALM
 
 LEAD_IN_STEPS = 3 * RATE_HZ  # For the model's lags to settle, and the core to measure the link.
 LONGEST_ECHO_STEPS = 5
 LOST_M, LOST_RADPS = 1000.0, 30.0
-CALM = (0.0, 0.0, 0.0)
 
 
 def closed_loop(overview: Overview, setup: Setup, dynamics: Dynamics, span_s: Span) -> WhatIf:

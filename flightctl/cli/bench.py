@@ -3,13 +3,14 @@
 import contextlib
 import math
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from flightctl.cli.keys import STDIN, in_foreground, key_by_key
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
-from flightctl.files import check_output, write_atomically
+from flightctl.files import check_kind, check_output, write_atomically
 from flightctl.link.ports import open_port
 from flightctl.logs.read import read_flight
 from flightctl.model.file import read_model
@@ -29,14 +30,11 @@ from hil.bench.station import Station
 from hil.bench.trial import Trial
 from hil.bench.world import World
 
-Calibration = Mapping[str, float] | None
-
 
 def serve(arguments: Namespace) -> bool:
     plan, _ = choose(arguments.maneuver, arguments.size, arguments.speed)  # `fly` tells the rest.
-    scenario, hangar, weather, calibration = _world(arguments)
-    if calibration is None and arguments.policy:
-        calibration = read_policy(arguments.policy).origin.calibration
+    scenario, hangar, weather = _world(arguments)
+    calibration = read_policy(arguments.policy).origin.calibration if arguments.policy else None
     world = World(hangar, weather, arguments.seed, calibration)
     script = Script(scenario.at, math.inf if arguments.keys else None, scenario.wait_s)
     trial = Trial(world, plan, arguments.seconds or math.inf, script=script)
@@ -74,34 +72,34 @@ def _attendants(
 
 
 def log(arguments: Namespace) -> bool:
-    check_output(arguments.output, arguments.model)
-    _, hangar, weather, _ = _world(arguments)
+    scenario_file = arguments.scenario and Path(arguments.scenario)
+    check_output(arguments.output, arguments.model, arguments.config, scenario_file)
+    check_kind(arguments.output, "log")
+    _, hangar, weather = _world(arguments)
     data = piloted_log(hangar, weather, arguments.seconds, arguments.seed)
     write_atomically(arguments.output, data)
     emit(arguments, {"log": str(arguments.output)}, f"Wrote {arguments.output}")
     return True
 
 
-def aircraft_of(arguments: Namespace) -> tuple[Hangar | None, Calibration]:
-    """What the options name, and the calibration that it was learned with."""
+def aircraft_of(arguments: Namespace) -> Hangar | None:
     if arguments.config and not arguments.exact:
         remedy = "Put the runtime's settings in a scenario, under runtime.settings"
         raise InputError("--config", "here it only says how to read the logs of --exact", remedy)
     if not arguments.model:
         if arguments.exact:
             raise InputError("--exact", "it needs the model of these logs", "Give --model too")
-        return hangar_of(arguments.aircraft) if arguments.aircraft else None, None
+        return hangar_of(arguments.aircraft) if arguments.aircraft else None
     model = read_model(arguments.model)
     if not arguments.exact:
-        return hangar_of(model), model.origin.calibration
+        return hangar_of(model)
     from hil.aircraft.exact import exact_hangar  # numba is slow to load.
 
     flights = [read_flight(path, read_settings(arguments.config)) for path in arguments.exact]
-    return exact_hangar(model, flights), model.origin.calibration
+    return exact_hangar(model, flights)
 
 
-def _world(arguments: Namespace) -> tuple[Scenario, Hangar, Weather, Calibration]:
+def _world(arguments: Namespace) -> tuple[Scenario, Hangar, Weather]:
     scenario = read_scenario(arguments.scenario) if arguments.scenario else Scenario()
-    hangar, calibration = aircraft_of(arguments)
-    weather = Weather(arguments.wind, arguments.gusts)
-    return scenario, hangar or hangar_of(scenario.aircraft), weather, calibration
+    hangar = aircraft_of(arguments) or hangar_of(scenario.aircraft)
+    return scenario, hangar, Weather(arguments.wind, arguments.gusts)

@@ -9,7 +9,6 @@ import numpy as np
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.errors import InputError
 from flightctl.model.file import read_model
-from hil.aircraft.feel import feel_of
 from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import Weather, winds_ned_mps
 from hil.aircraft.r50 import REFERENCE
@@ -26,12 +25,13 @@ def serve(arguments: Namespace) -> bool:
         cause = f"it was learned in {model.origin.mode}, where sticks set angles, not servos"
         raise InputError(arguments.model, cause, "Learn a model from a flight in passthrough ACRO")
     hangar, weather = hangar_of(model or REFERENCE), Weather(arguments.wind, arguments.gusts)
-    linkage = Linkage(feel_of(lambda: hangar(None)), model.origin.calibration if model else {})
-    exchange = Exchange(
-        lambda: Body(
-            hangar(None), linkage, winds_ned_mps(weather, np.random.default_rng(arguments.seed))
-        )
-    )
+    linkage = Linkage(hangar.feel, hangar.calibration or {})
+
+    def new_body() -> Body:
+        winds = winds_ned_mps(weather, np.random.default_rng(arguments.seed))
+        return Body(hangar.make(None), linkage, winds)
+
+    exchange = Exchange(new_body)
     with _listener(arguments.host, arguments.port) as link, stop_signals() as should_stop:
         host, port = link.getsockname()
         start = f"arducopter-heli --model JSON:{host} --sim-port-out {port}"

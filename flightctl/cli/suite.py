@@ -26,7 +26,7 @@ from hil.search.workers import cores
 
 def run(arguments: Namespace) -> bool:
     policy = read_policy(arguments.policy) if arguments.policy else None
-    hangar, calibration = aircraft_of(arguments)
+    hangar = aircraft_of(arguments)
     clock = Clock(arguments.real_time or bool(arguments.port), arguments.port, arguments.baud)
     if arguments.cluster and clock.real_time:
         raise InputError("--cluster", "it flies only in lockstep", "Leave out the other clock")
@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> bool:
         check_output(arguments.junit, arguments.model, arguments.policy, *map(Path, scenarios))
         check_suffix(arguments.junit, ".xml")
     logs = _folder_for_logs(arguments)
-    cases = _cases(arguments, Bench(hangar, policy, calibration, clock, logs), scenarios)
+    cases = _cases(arguments, Bench(hangar, policy, clock, logs), scenarios)
     if logs:
         _make_folder(logs)
     jobs = min(_most_jobs(arguments), sum(len(case.sorties) for case in cases))
@@ -68,6 +68,9 @@ def _scenarios(arguments: Namespace, given: bool) -> dict[str, Scenario]:
     for name, one in scenarios.items():
         if not one.tour:
             raise InputError(name, "it has no `tour` for --seconds to lengthen", "Give `soak`")
+        if one.last_change_s >= arguments.seconds:
+            cause = f"it has a change at {one.last_change_s:g} s, which would never come"
+            raise InputError(name, cause, "Give more --seconds")
         scenarios[name] = msgspec.structs.replace(one, seconds=arguments.seconds)
     return scenarios
 
@@ -98,14 +101,13 @@ def _pool(jobs: int, address: str | None) -> Iterator[Map]:
     with cluster_of(address) as cluster:
         if cluster:
             yield cluster.map
-            return
-    if jobs <= 1:
-        yield map
-        return
-    # Learning leaves threads behind, which a fork would not survive. Ctrl-C is ours to handle.
-    context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
-    with context.Pool(jobs, signal.signal, deaf) as pool:
-        yield pool.imap
+        elif jobs <= 1:
+            yield map
+        else:
+            # Learning leaves threads behind, which a fork would not survive. Ctrl-C is ours.
+            context, deaf = multiprocessing.get_context("spawn"), (signal.SIGINT, signal.SIG_IGN)
+            with context.Pool(jobs, signal.signal, deaf) as pool:
+                yield pool.imap
 
 
 def _folder_for_logs(arguments: Namespace) -> Path | None:

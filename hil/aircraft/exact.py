@@ -24,7 +24,7 @@ def exact_hangar(model: Model, flights: Sequence[Flight]) -> Hangar:
         raise InputError(given, "the model was not learned from just these logs", f"Give {names}")
     again, fit, *_ = identify([by_digest[log.sha256] for log in model.origin.logs])
     solver = functools.partial(_solved, fit.regression, fit.bandwidth_mps)
-    return functools.partial(Learned, again, solver=solver)
+    return Hangar(functools.partial(Learned, again, solver=solver), model.origin.calibration)
 
 
 def _solved(regression: Regression, bandwidth_mps: float, airspeed_mps: Vector) -> LocalModels:

@@ -48,10 +48,8 @@ class Own:
         try:
             yield
         except Exception as error:  # It is the user's code, and may raise anything.
-            source, frames = (
-                self._name.rpartition(":")[0],
-                traceback.extract_tb(error.__traceback__),
-            )
+            source = self._name.rpartition(":")[0]
+            frames = traceback.extract_tb(error.__traceback__)
             lines = [frame.lineno for frame in frames if frame.filename == source]
             place = f" in line {lines[-1]}" if lines else ""
             cause = f"{cause} ({type(error).__name__}{place}: {error})"

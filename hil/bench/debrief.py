@@ -6,7 +6,6 @@ from flightctl.paths.maneuver import FIGURES, choose
 from flightctl.paths.plan import Plan
 from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ
-from hil.bench.expect import named
 from hil.bench.score import Score, score
 from hil.bench.trial import Trial
 
@@ -24,12 +23,8 @@ def debrief(trial: Trial, maneuver: str, plan: Plan, size: float) -> Debrief:
     if not account.engagements:
         if account.told[Event.ENGAGED] or not account.told:
             return Debrief(["The other end only watched, as `record` and `fly --shadow` do."], True)
-        why = f" ({named(account.obstacles)})" if account.obstacles else ""
-        return Debrief([f"The runtime did not engage{why}."])
-    lines = [
-        f"The runtime handed back at {time_s:.2f} s for {named(causes)}."
-        for time_s, causes, _ in account.handbacks
-    ]
+        return Debrief([f"The runtime did not engage{account.why_not}."])
+    lines = [f"The runtime {handback}." for handback in account.handbacks]
     if trial.held:
         lines.append("The runtime held the aircraft throughout.")
     elif not lines:

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Annotated
 
 from msgspec import Meta
@@ -13,7 +13,7 @@ from flightctl.tables import Table
 from hil.bench.conditions import ModeName
 from hil.bench.script import Time
 from hil.bench.trial import Trial
-from hil.bench.witness import Witness
+from hil.bench.witness import Witness, named
 
 Limit = Annotated[float, Meta(gt=0, le=10_000)]
 Count = Annotated[int, Meta(ge=0, le=1000)]
@@ -52,7 +52,7 @@ class Expect(Table, frozen=True):
 
 def failures_of(trial: Trial, expect: Expect, from_s: float, missed_ticks: int) -> list[str]:
     breaches = [f"{text} at {at_s:.2f} s" for text, at_s in trial.witness.breaches.items()]
-    if trial.witness.commanding and not trial.world.crashed:
+    if trial.witness.commanding and not trial.world.diverged:
         breaches.append("it did not release when the switch dropped")
     if expect.max_missed_ticks is not None and missed_ticks > expect.max_missed_ticks:
         breaches.append(f"it missed {missed_ticks} ticks")
@@ -67,19 +67,13 @@ def failures_of(trial: Trial, expect: Expect, from_s: float, missed_ticks: int) 
     ]
 
 
-def named(events: Sequence[Event]) -> str:
-    return ", ".join(event.name.lower() for event in events)
-
-
 def _of_authority(trial: Trial, expect: Expect) -> Iterator[str]:
     account, wanted = trial.account, [Event[name.upper()] for name in expect.cause]
     if account.engagements != expect.engagements:
-        obstacles = [] if account.engagements else account.obstacles
-        why = f" ({named(obstacles)})" if obstacles else ""
-        yield f"it engaged {account.engagements} times, not {expect.engagements}{why}"
-    for i, (time_s, causes, _) in enumerate(account.handbacks):
-        if i or not set(wanted).intersection(causes):
-            yield f"it handed back at {time_s:.2f} s for {named(causes)}"
+        yield f"it engaged {account.engagements} times, not {expect.engagements}{account.why_not}"
+    for i, handback in enumerate(account.handbacks):
+        if i or set(wanted).isdisjoint(handback.causes):
+            yield f"it {handback}"
     if not account.handbacks:
         if not expect.engagements:
             if wanted and account.told.keys().isdisjoint(wanted):
@@ -132,5 +126,5 @@ def _of_aircraft(trial: Trial, expect: Expect) -> Iterator[str]:
     (least_deg, most_deg), turned_deg = expect.turned_deg, math.degrees(truth.turned_rad)
     if not least_deg <= turned_deg <= most_deg:
         yield f"it turned {turned_deg:.0f}° in all"
-    if not expect.may_crash and (truth.crashed or trial.world.crashed):
+    if not expect.may_crash and (truth.crashed or trial.world.diverged):
         yield "the aircraft crashed"

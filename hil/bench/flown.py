@@ -5,21 +5,14 @@ from typing import Any, NamedTuple
 from flightctl.safety.events import Event
 from hil.aircraft.learned import Learned
 from hil.bench.expect import failures_of
+from hil.bench.score import Score
 from hil.bench.sortie import Sortie, fly_sortie
 from hil.bench.trial import Trial
 
 
-class Accuracy(NamedTuple):
-    error_m: float
-    heading_error_deg: float
-    duration_s: float
-    stick_rates_per_s: list[float]
-    completed: bool
-
-
 class Flown(NamedTuple):
     failures: list[str]
-    accuracy: Accuracy | None
+    score: Score | None
     bench_at_fault: bool
     facts: dict[str, object]
 
@@ -29,13 +22,9 @@ def fly_and_judge(sortie: Sortie) -> Flown:
     failures = _failures(trial, sortie, facts)
     if failures and sortie.log and not (sortie.always_log or sortie.clock.real_time):
         return fly_and_judge(sortie._replace(always_log=True))
-    accuracy = None
-    if not scenario.seconds and not failures and (score := trial.result(scenario.size).score):
-        rates = score.stick_rates_per_s.tolist()
-        figures = score.error_m, score.heading_error_deg, score.duration_s, rates
-        accuracy = Accuracy(*figures, score.completed)
+    score = None if scenario.seconds or failures else trial.result(scenario.size).score
     blamed = bool(failures) and _blames_bench(trial, sortie, facts)
-    return Flown(failures, accuracy, blamed, {**_facts_of(trial, sortie), **facts})
+    return Flown(failures, score, blamed, {**_facts_of(trial, sortie), **facts})
 
 
 def _blames_bench(trial: Trial, sortie: Sortie, facts: dict[str, Any]) -> bool:

@@ -33,7 +33,7 @@ def judged(outcome: Outcome, check: Check, flights: Sequence[Flown]) -> Outcome:
             failures=[f"{text}{seed}" for text in failed[0].failures],
             bench_at_fault=all(one.bench_at_fault for one in failed),
         )
-    if not (scores := [one.accuracy for one in flights if one.accuracy]):
+    if not (scores := [one.score for one in flights if one.score]):
         return outcome
     error_m = float(np.mean([one.error_m for one in scores]))
     heading_deg = float(np.mean([one.heading_error_deg for one in scores]))

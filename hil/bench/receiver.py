@@ -5,12 +5,7 @@ from bisect import bisect
 from collections.abc import Mapping, Sequence
 
 from flightctl.link.ardupilot import LEAVE_US, RELEASE_US
-from flightctl.link.ardupilot_checks import (
-    IGNORE_OVERRIDES,
-    MOTOR_INTERLOCK,
-    OPTIONS,
-    OVERRIDE_ENABLE,
-)
+from flightctl.link.ardupilot_checks import IGNORE_OVERRIDES, OPTIONS, OVERRIDE_ENABLE
 from flightctl.link.framer import Frame
 from flightctl.link.pulses import SWITCH_HIGH_US, SWITCH_LOW_US
 from flightctl.state import RATE_HZ
@@ -19,7 +14,7 @@ CHANNELS = 16
 STICKS, SWITCH = {0, 1, 2, 3}, 6  # Channels, from 0.
 DEBOUNCE_STEPS, SWITCH_STEPS = 10, 5  # Switches must rest for 200 ms, and are read at 10 Hz.
 MODE_BANDS_US = (1231, 1361, 1491, 1621, 1750)
-LOW, MIDDLE, HIGH = range(3)
+MIDDLE, HIGH = 1, 2  # Positions of a switch.
 
 
 def overrides_in(frame: Frame) -> dict[int, int]:
@@ -61,7 +56,6 @@ class Receiver:
     def configure(self, parameters: Mapping[str, float]) -> None:
         channels = {parameters[name]: channel - 1 for name, channel in OPTIONS.items()}
         self._enabling = channels.get(OVERRIDE_ENABLE)
-        self._interlock = channels.get(MOTOR_INTERLOCK)
         self._mode_channel = int(parameters["FLTMODE_CH"]) - 1
         life_s = parameters["RC_OVERRIDE_TIME"]
         self._life_steps = round(life_s * RATE_HZ) if life_s >= 0 else math.inf

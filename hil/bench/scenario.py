@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import force_setattr
 
 from flightctl.control.qualification import Qualification
-from flightctl.defaults import DEFAULT_BAUD, PILOTED_S
+from flightctl.defaults import DEFAULT_BAUD
 from flightctl.paths.maneuver import FIGURES
 from flightctl.paths.plan import Plan, Speed
 from flightctl.settings import Settings
@@ -16,18 +16,11 @@ from hil.aircraft.noise import LIGHT_GUSTS, Weather
 from hil.aircraft.r50 import REFERENCE, Variant
 from hil.bench.conditions import HEALTHY
 from hil.bench.expect import Expect, Limit
-from hil.bench.script import Name, Script
+from hil.bench.piloted import PilotedLog
+from hil.bench.script import Name, Script, Seconds
 from hil.bench.trial import HOVER_S
 
 PROVED_DEG = 11.5  # What qualification allows a heading.
-Seconds = Annotated[float, msgspec.Meta(ge=1, le=3600)]
-
-
-class PilotedLog(Table, frozen=True):
-    """The flight that a policy is learned from, where none is given."""
-
-    seconds: Seconds = PILOTED_S
-    weather: Weather = LIGHT_GUSTS
 
 
 class Check(Table, frozen=True):

@@ -32,7 +32,7 @@ class Score:
 
     @property
     def heading_error_deg(self) -> float:
-        return float(np.degrees(np.sqrt(((self.poses - self.ideal)[:, 3] ** 2).mean())))
+        return float(np.degrees(rms((self.poses - self.ideal)[:, 3])))
 
 
 def score(plan: Plan, poses_ned: Array, sticks: Array, size: float = 1.0) -> Score | None:

@@ -15,6 +15,7 @@ from hil.bench.conditions import HEALTHY, Conditions
 LONGEST_S = 1_000_000
 Time = Annotated[float, Meta(ge=-600, le=LONGEST_S)]
 Duration = Annotated[float, Meta(ge=0.02, le=LONGEST_S)]
+Seconds = Annotated[float, Meta(ge=1, le=3600)]  # Of a flight that is kept whole.
 Figure = Literal["triangle", "nose-in-circle", "rectangle"]
 Name = Literal["hover", Figure]
 

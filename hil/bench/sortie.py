@@ -54,7 +54,7 @@ class Sortie(NamedTuple):
     setup: Setup
     clock: Clock
     log: Path | None  # Where a flight log may go.
-    always_log: bool = False  # Otherwise a flight in lockstep is logged only if it fails.
+    always_log: bool  # Otherwise a flight in lockstep is logged only if it fails.
 
 
 def fly_sortie(sortie: Sortie) -> tuple[Trial, dict[str, Any]]:

@@ -1,8 +1,8 @@
 """What real time adds to a flight: how late the bench was, and how soon the runtime answered."""
 
-import itertools
-from bisect import bisect_left
 from collections import Counter
+
+import numpy as np
 
 BIN_S = 1e-5
 ON_TIME_S = 0.005
@@ -20,13 +20,11 @@ class Spread:
         self._counts[round(time_s / BIN_S)] += 1
 
     def quantiles_ms(self) -> dict[str, float]:
-        bins = sorted(self._counts)
-        totals = list(itertools.accumulate(map(self._counts.__getitem__, bins)))
-        return {
-            name: round(1000 * BIN_S * bins[bisect_left(totals, share * totals[-1])], 2)
-            for name, share in SHARES.items()
-            if bins
-        }
+        if not self._counts:
+            return {}
+        bins, counts = zip(*self._counts.items(), strict=True)
+        found = np.quantile(bins, [*SHARES.values()], weights=counts, method="inverted_cdf")
+        return dict(zip(SHARES, np.round(1000 * BIN_S * found, 2).tolist(), strict=True))
 
 
 class Timing:

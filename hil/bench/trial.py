@@ -77,11 +77,11 @@ class Trial:
 
     @property
     def over(self) -> bool:
-        return self.steps >= self._high_steps + LEAD_OUT_STEPS or self.world.crashed
+        return self.steps >= self._high_steps + LEAD_OUT_STEPS or self.world.diverged
 
     @property
     def held(self) -> bool:
-        return self._held and self.steps > TAKEOVER_STEPS and not self.world.crashed
+        return self._held and self.steps > TAKEOVER_STEPS and not self.world.diverged
 
     @property
     def flown(self) -> Array:

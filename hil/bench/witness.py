@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -20,10 +21,17 @@ LATE_S, LATE_FOR_S = 0.04, 1.0  # Two steps of the bench's own, and how long the
 MOST_KEPT = 1000
 
 
+def named(events: Sequence[Event]) -> str:
+    return ", ".join(event.name.lower() for event in events)
+
+
 class Handback(NamedTuple):
     time_s: float
     causes: list[Event]
     bench_late: bool
+
+    def __str__(self) -> str:
+        return f"handed back at {self.time_s:.2f} s for {named(self.causes)}"
 
 
 class Witness:
@@ -50,9 +58,10 @@ class Witness:
         return self.late_at_s >= 0 and all(one.bench_late for one in self.handbacks)
 
     @property
-    def obstacles(self) -> list[Event]:
-        """What it has told that blocks an engagement."""
-        return [event for event in self.told if event.blocks]
+    def why_not(self) -> str:
+        """To end a sentence: if it never engaged, what it has told that blocks an engagement."""
+        obstacles = [event for event in self.told if event.blocks]
+        return f" ({named(obstacles)})" if obstacles and not self.engagements else ""
 
     def see_switch(self, pulse_us: int, time_s: float) -> None:
         if pulse_us > SWITCH_HIGH_US:

@@ -13,7 +13,6 @@ from flightctl.link.messages import Message
 from flightctl.link.pulses import pulse_us
 from flightctl.maths import add
 from hil.aircraft.damage import Airframe
-from hil.aircraft.feel import Feel, feel_of
 from hil.aircraft.hangar import Hangar
 from hil.aircraft.noise import Weather, winds_ned_mps
 from hil.aircraft.pilot import Aim, Pilot
@@ -37,25 +36,24 @@ class World:
         hangar: Hangar,
         weather: Weather,
         seed: int,
-        parameters: Mapping[str, float] | None = None,
-        feel: Feel | None = None,
+        calibration: Mapping[str, float] | None = None,
     ) -> None:
-        """`feel` is that of this hangar's aircraft, and saves finding it again."""
+        """The autopilot reports the aircraft's own calibration, or else this one."""
         own, air, errors, hands, raw = np.random.default_rng(seed).spawn(5)
-        self.aircraft = aircraft = hangar(own)
-        self.autopilot = Autopilot(Mode[aircraft.mode], parameters)
+        self.aircraft = aircraft = hangar.make(own)
+        reported = calibration if hangar.calibration is None else hangar.calibration
+        self.autopilot = Autopilot(Mode[aircraft.mode], reported)
         self.random = Random(seed)  # For the line.
         self.conditions = HEALTHY
         self._airframe = Airframe(aircraft)
         self._winds = winds_ned_mps(weather, air)
         self._estimator, self._raw = Estimator(errors), RawSensors(raw)
-        feel = feel or feel_of(lambda: hangar(None))
-        self._pilot = Pilot(feel, aircraft.trim, aircraft.state, hands)
+        self._pilot = Pilot(hangar.feel, aircraft.trim, aircraft.state, hands)
         self._own = aircraft.trim
         self._twins = [Packer(*source) for source in TWINS]
 
     @property
-    def crashed(self) -> bool:
+    def diverged(self) -> bool:
         """Whether the simulation has run away. It has no ground to stop it."""
         state = self.aircraft.state
         near = math.hypot(*state.position_ned_m) < CRASH_M

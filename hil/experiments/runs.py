@@ -1,6 +1,7 @@
 """Trains and flies what the experiments need. Every flight is on the R-50, never on the model."""
 
 import zlib
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,12 +11,13 @@ from flightctl.arrays import Array
 from flightctl.control.policy import Policy
 from flightctl.model.file import Model
 from flightctl.paths.maneuver import FIGURES, choose
+from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
 from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.r50 import REFERENCE
-from hil.bench.runner import fly, model_by_flying
-from hil.bench.scenario import PilotedLog
+from hil.bench.lockstep import lockstep
+from hil.bench.piloted import PilotedLog, model_by_flying
 from hil.bench.score import Score
 from hil.bench.trial import Trial
 from hil.bench.world import World
@@ -90,7 +92,10 @@ def run_all(options: Options, progress: Callable[[float], None]) -> Runs:
 
 def _flown(policy: Policy, maneuver: str) -> list[Score]:
     setup = Setup(policy, plan=choose(maneuver).plan)
-    return [_score(fly(HANGAR, setup, LIGHT_GUSTS, seed)) for seed in SEEDS]
+    trials = [Trial(World(HANGAR, LIGHT_GUSTS, seed), setup.plan) for seed in SEEDS]
+    for trial in trials:
+        deque(lockstep(trial, Endpoint(setup)), maxlen=0)
+    return list(map(_score, trials))
 
 
 def _by_pilot(seed: int) -> Score:

@@ -38,19 +38,26 @@ def course_of(name: str, size: float, plans: Sequence[Plan]) -> Course:
     return Course(name, size, rows, spans, Demands(*map(max, zip(*each, strict=True))))
 
 
+class Courses(NamedTuple):
+    hover: Course
+    usual: Course
+    fast: Course
+    large: Course
+    slow: Course
+
+
 @functools.cache
-def courses() -> dict[str, Course]:
+def courses() -> Courses:
     def figures(size: float = 1.0, speed_mps: float | None = None) -> list[Plan]:
         return [choose(name, size, speed_mps).plan for name in FIGURES]
 
-    made = (
+    return Courses(
         course_of("hover", 1.0, [Plan()]),
         course_of("figures", 1.0, figures()),
         course_of("fast figures", 1.0, figures(speed_mps=FAST_MPS)),
         course_of("large figures", LARGE, figures(LARGE)),
         course_of("slow figures", 1.0, [plan.slowed(2.0) for plan in figures()]),
     )
-    return {course.name: course for course in made}
 
 
 def is_covered(course: Course, dynamics: Dynamics) -> bool:
@@ -69,7 +76,7 @@ def for_training(dynamics: Dynamics, feel: Feel) -> list[Course]:
         turns = math.radians(course.demands.turn_degps) <= TAIL_SHARE * rates[3]
         return bool(tilts and turns) and is_covered(course, dynamics)
 
-    _, usual, fast, large, slow = courses().values()
+    _, usual, fast, large, slow = courses()
     if suits(usual):
         return [usual, fast] if suits(fast) else [usual]
     return [large if suits(large) else slow]

@@ -8,8 +8,7 @@ from flightctl.arrays import Array
 from flightctl.control.network import Network
 from flightctl.model.file import Model
 from flightctl.state import as_sticks
-from hil.aircraft.feel import feel_of
-from hil.aircraft.learned import Learned
+from hil.aircraft.hangar import hangar_of
 from hil.search.classes import as_published, directions_of
 from hil.search.courses import courses, for_training
 from hil.search.first_guess import LOOK_AHEADS_S, Guess, guess, power_of, with_reach
@@ -26,7 +25,7 @@ LAG_WEIGHT = 0.3
 class Helicopter:
     def __init__(self, model: Model, random: np.random.Generator, published: bool = False) -> None:
         self.model, self._plant, self._published = model, plant_of(model.dynamics), published
-        self._feel = feel_of(lambda: Learned(model))
+        self._feel = hangar_of(model).feel
         self.power = power_of(self._feel)
         self.courses = for_training(model.dynamics, self._feel)
         # The published network cannot help trailing, so for it lag is free.
@@ -47,7 +46,7 @@ class Helicopter:
         # On a figure a wrong gain spoils the feed-forward, which no weight can put right.
         draw.gains[:, HOVERS:] **= 0.5
         figures = itertools.islice(itertools.cycle(self.courses), COUNT - HOVERS)
-        return draw.scenarios([*[courses()["hover"]] * HOVERS, *figures], STEPS)
+        return draw.scenarios([*[courses().hover] * HOVERS, *figures], STEPS)
 
     def start_from(self, first: Guess, network: Network | None = None) -> None:
         """Put the search's origin at this guess, or at a network that was trained from it."""

@@ -37,7 +37,7 @@ NEEDED = Margins(lowest_gain=0.7, highest_gain=1.3, added_delay_s=0.04)
 class Examiner:
     def __init__(self, model: Model, reward: Reward, random: np.random.Generator) -> None:
         self._reward = reward
-        self._hover, *figures = courses().values()
+        self._hover, *figures = courses()
         self._figures = [course for course in figures if is_covered(course, model.dynamics)]
         self._plant, self._refits = plant_of(model.dynamics), list(map(plant_of, model.refitted))
         steps = max(map(_steps_for, [self._hover, *self._figures]))

@@ -7,8 +7,7 @@ from flightctl.model.curve import stick_for
 from flightctl.model.dynamics import Dynamics
 from flightctl.model.file import Model, Source
 from flightctl.state import CONTROLS, STEP_MS
-from hil.aircraft.feel import feel_of
-from hil.aircraft.learned import Learned
+from hil.aircraft.hangar import hangar_of
 from hil.validate.response import Hovering, Mode
 
 # What each axis does for a positive and a negative response, and its unit.
@@ -24,7 +23,7 @@ NUDGE_US, NUDGE_STEPS = 100, 25
 
 class Words:
     def __init__(self, model: Model) -> None:
-        self._model, self._feel = model, feel_of(lambda: Learned(model))
+        self._model, self._feel = model, hangar_of(model).feel
 
     def verdict(self) -> list[str]:
         if not (problems := self._model.problems):

@@ -14,7 +14,7 @@ from flightctl.state import RATE_HZ, STEP_S, row_of, state_of
 from hil.aircraft.ah1s import AH1S
 from hil.aircraft.base import CALM, START_NED_M
 from hil.aircraft.card import card
-from hil.aircraft.feel import feel_of
+from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS
 from hil.aircraft.pilot import Aim
 from hil.bench.world import World
@@ -28,6 +28,11 @@ aircraft = AH1S()
 aircraft.step(aircraft.trim, (1.0, 0.0, 0.0))
 sys.exit(os.listdir("/dev/fd") != before)
 """
+
+
+@pytest.fixture(scope="module")
+def hangar():
+    return hangar_of("ah1s")
 
 
 def after(seconds, wind_ned_mps=CALM):
@@ -64,8 +69,8 @@ def test_it_flies_on_from_an_assigned_state():
     assert flown[9:] == pytest.approx(row[9:], abs=0.01)
 
 
-def test_each_stick_moves_its_own_axis_and_nothing_levels_the_aircraft():
-    feel = feel_of(AH1S)
+def test_each_stick_moves_its_own_axis_and_nothing_levels_the_aircraft(hangar):
+    feel = hangar.feel
     response = feel.to_sticks[RATE_HZ]
     assert np.abs(response).argmax(axis=1).tolist() == [0, 1, 2, 3]
     assert np.sign(response.diagonal()).tolist() == [1, 1, -1, -1]
@@ -79,15 +84,15 @@ def test_it_prints_nothing_and_opens_no_file_or_socket(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_pilot_hovers_it():
-    world = World(lambda _: AH1S(), LIGHT_GUSTS, seed=0)
+def test_the_pilot_hovers_it(hangar):
+    world = World(hangar, LIGHT_GUSTS, seed=0)
     for _ in range(40 * RATE_HZ):
         world.step(b"", Aim(START_NED_M, 0.0))
         assert world.aircraft.state.position_ned_m == pytest.approx(START_NED_M, abs=0.6)
 
 
-def test_the_pilot_flies_the_whole_card_on_it():
-    world, flown, sticks = World(lambda _: AH1S(), LIGHT_GUSTS, seed=1), Card(), []
+def test_the_pilot_flies_the_whole_card_on_it(hangar):
+    world, flown, sticks = World(hangar, LIGHT_GUSTS, seed=1), Card(), []
     for aim in card(START_NED_M, PILOTED_S, np.random.default_rng(1)):
         world.step(b"", aim)
         sticks.append(world.autopilot.sticks)

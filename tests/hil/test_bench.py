@@ -45,7 +45,7 @@ def test_ardupilots_long_log_hovers_the_model_of_its_short_log(data):
     scenario = Scenario(maneuvers=("hover",), seeds=2, check=(Check(max_error_m=0.10),))
     policy = train(long)
     assert policy.origin.calibration  # Which the bench's autopilot must report, to pass preflight.
-    bench = Bench(hangar_of(short), policy, short.origin.calibration)
+    bench = Bench(hangar_of(short), policy)
     assert [one.failures for one in run(bench.cases("rate", scenario))] == [[]]
 
 

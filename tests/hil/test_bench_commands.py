@@ -1,6 +1,7 @@
 """`hil run` as users run it."""
 
 import json
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -86,6 +87,22 @@ def test_a_change_that_never_came_fails(hil_run):
     assert hil_run("late.toml")[1][0]["failures"] == ["it was over before the change at 12 s"]
 
 
+def test_seconds_cannot_cut_a_change_off_a_tour(hil_run):
+    Path("tour.toml").write_text("seconds = 200\ntour = ['triangle']\nat = [{ time_s = 100 }]")
+    code, message = hil_run("tour.toml", "--seconds=60")
+    assert (code, "a change at 100 s" in message) == (2, True)
+
+
+@pytest.mark.parametrize("name", ["policy.json", "mine.toml"])
+def test_a_piloted_log_replaces_no_policy_and_no_input(name, policy_file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(policy_file, "policy.json")
+    Path("mine.toml").write_text("seeds = 1")
+    before = Path(name).read_bytes()
+    assert main(["hil", "log", "-o", name, "--scenario=mine.toml", "--seconds=1"]) == 2
+    assert Path(name).read_bytes() == before
+
+
 def test_a_campaigns_log_can_be_named_on_the_command_line(hil_run):
     _, (outcome,) = hil_run("takeover", "--campaign=1", "--seed=7", "--logs=.")
     assert main(["replay", outcome["flights"][0]["log"]]) == 0
@@ -108,7 +125,7 @@ def test_the_exact_model_is_near_the_compiled_one(
     hil_run, identified, flight, log_file, monkeypatch
 ):
     monkeypatch.setattr("hil.aircraft.exact.identify", lambda _: identified)
-    pair = exact_hangar(identified.model, [flight])(None), Learned(identified.model)
+    pair = exact_hangar(identified.model, [flight]).make(None), Learned(identified.model)
     for aircraft in pair:
         for _ in range(50):
             aircraft.step([stick + 0.05 for stick in aircraft.trim], CALM)

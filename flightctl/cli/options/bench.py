@@ -29,7 +29,7 @@ def add(parent: Commands) -> None:
     add_command(commands, "list", "suite:list_shipped", "list the shipped scenarios")
     log = add_command(commands, "log", "bench:log", "log a scripted identification flight")
     add_output(log, "LOG")
-    _world(log)
+    _world(log, "take the aircraft from this scenario")
     add_seconds(log, PILOTED_S, "the length of the flight")
     physics.add(commands)
 
@@ -37,7 +37,7 @@ def add(parent: Commands) -> None:
 def _serve(serve: Parser) -> None:
     serve.add_argument("--port", help="default: a new pseudo-terminal")
     add_baud(serve)
-    _world(serve)
+    _world(serve, "take the aircraft, and any faults, from this scenario")
     serve.add_argument("--policy", type=Path, help="report the calibration that it was learned in")
     add_maneuver(serve)
     add_seconds(serve, None, "end a hover after 10 s to settle and this long")
@@ -79,7 +79,7 @@ def _aircraft(command: Parser) -> None:
     command.add_argument("--config", type=Path, help="the settings that those logs are read with")
 
 
-def _world(command: Parser) -> None:
+def _world(command: Parser, of_scenario: str) -> None:
     _aircraft(command)
-    command.add_argument("--scenario", help="take the aircraft, and any faults, from this scenario")
+    command.add_argument("--scenario", help=of_scenario)
     add_weather(command)
