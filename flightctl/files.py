@@ -23,6 +23,11 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     version: int
 
 
+def name_of(path: Path) -> str:
+    """For a page or a file of ours. A name from another system need not be Unicode."""
+    return path.name.encode(errors="replace").decode()
+
+
 def read_bytes(path: Path, kind: str, limit_mib: int) -> bytes:
     """The contents of a file that the user named as a `kind`, such as "flight log"."""
     remedy = f"Give the path of a {kind}"
@@ -90,11 +95,6 @@ def check_suffix(path: Path, *suffixes: str) -> str:
         remedy = "Name it " + " or ".join(f"FILE{one}" for one in suffixes)
         raise InputError(path, "its suffix names no format that this is written in", remedy)
     return suffix
-
-
-def write_page(path: Path, page: str) -> None:
-    """It may hold a file's name, which need not be Unicode."""
-    write_atomically(path, page.encode(errors="replace"))
 
 
 def write_atomically(path: Path, data: bytes) -> None:

@@ -10,7 +10,7 @@ from flightctl.cli.learning import trained
 from flightctl.cli.terminal import emit, metres, note
 from flightctl.defaults import PILOTED_S
 from flightctl.errors import InputError
-from flightctl.files import write_atomically, write_page, write_stored
+from flightctl.files import write_atomically, write_stored
 from flightctl.logs.overview import read_overview
 from flightctl.logs.read import read_flight
 from flightctl.paths.maneuver import FIGURES
@@ -64,13 +64,13 @@ def demo(arguments: Namespace) -> bool:
 
     flown, by_hand = ours.result(), pilots.result()
     results = {"flightctl": flown, "scripted pilot": by_hand}
-    write_page(out / "hover.html", draw_hovers(results, flown.held))
+    write_atomically(out / "hover.html", draw_hovers(results, flown.held).encode())
 
     note("4/4  The same flight core flies the three figures, on a simulated clock.")
     log = tour_log(World(hangar, LIGHT_GUSTS, arguments.seed + 2), policy)
     write_atomically(out / "figures.tlog", log)
     review = review_of(read_overview(out / "figures.tlog", Settings(), as_flown=True))
-    write_page(out / "report.html", report_page(review))
+    write_atomically(out / "report.html", report_page(review).encode())
     stages = (stage for one in review.engagements for stage in one.stages if stage.finished)
     errors_m = {stage.name: stage.error_m for stage in stages}
     figures_m = {name: errors_m.get(name) for name in FIGURES}

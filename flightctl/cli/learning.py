@@ -9,7 +9,7 @@ import msgspec
 from flightctl.cli.cluster import cluster_of
 from flightctl.cli.terminal import emit, note, progress, stop_signals
 from flightctl.control.policy import Policy, read_policy
-from flightctl.files import check_kind, check_output, write_page, write_stored
+from flightctl.files import check_kind, check_output, write_atomically, write_stored
 from flightctl.logs.flight import Flight
 from flightctl.logs.read import read_flight
 from flightctl.model.file import Model, read_model
@@ -105,7 +105,7 @@ def _reported(identified: "Identified", path: Path) -> "Findings":
     from hil.validate.report import report
 
     findings = Findings(identified)
-    write_page(path, report(findings))
+    write_atomically(path, report(findings).encode())
     return findings
 
 

@@ -8,7 +8,7 @@ import msgspec
 from flightctl.cli.terminal import emit, note, stop_signals
 from flightctl.control.policy import read_policy
 from flightctl.errors import InputError
-from flightctl.files import check_output, check_suffix, write_atomically, write_page
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.link.ports import open_port
 from flightctl.logs.export.csv import flight_csv
 from flightctl.logs.formats.log import Log
@@ -88,7 +88,8 @@ def _what_if(arguments: Namespace, overview: Overview, span_s: Span) -> bool:
         else:
             from flightctl.report.html import what_if_page
 
-            write_page(output, what_if_page(overview, what_if.overview, comparison.lines()))
+            page = what_if_page(overview, what_if.overview, comparison.lines())
+            write_atomically(output, page.encode())
         lines.append(f"Wrote {output}")
     emit(arguments, comparison.facts(), *lines)
     return comparison.identical is not False

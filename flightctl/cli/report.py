@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from flightctl.cli.terminal import emit
-from flightctl.files import check_output, check_suffix, write_page
+from flightctl.files import check_output, check_suffix, write_atomically
 from flightctl.logs.overview import read_overview
 from flightctl.model.file import read_model
 from flightctl.report.html import report_page
@@ -18,7 +18,7 @@ def report(arguments: Namespace) -> bool:
     settings = read_settings(arguments.config)
     model = arguments.model and read_model(arguments.model)
     reviews = [review_of(read_overview(path, settings, as_flown=True), model) for path in paths]
-    write_page(arguments.output, report_page(*reviews))
+    write_atomically(arguments.output, report_page(*reviews).encode())
     first = reviews[0]
     facts = {
         "output": str(arguments.output),

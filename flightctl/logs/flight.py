@@ -70,10 +70,10 @@ def stretches_of(path: Path, streams: Streams) -> tuple[str, list[Stretch]]:
     mode = phases[0].mode
     if not stretches:
         cause = (
-            f"no {SHORTEST_STRETCH_S:g} s of its {mode} flight are airborne, "
+            f"no {SHORTEST_STRETCH_S:g} s of its {mode} flight are in motion, clear of the ground, "
             "and free of gaps and estimator resets"
         )
-        raise InputError(path, cause, "Fly longer and higher, and log over a link that loses less")
+        raise InputError(path, cause, "Fly the whole card, and log over a link that loses less")
     return mode, stretches
 
 

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from flightctl.errors import InputError
-from flightctl.files import read_bytes
+from flightctl.files import name_of, read_bytes
 from flightctl.link.ardupilot import calibration_names
 from flightctl.link.framer import scan
 from flightctl.link.px4 import STICK_SHAPING
@@ -58,7 +58,7 @@ def flight_in(data: bytes, path: Path, settings: Settings) -> Flight:
     known = {name: value for name, value in streams.parameters.items() if math.isfinite(value)}
     calibration = {name: known[name] for name in names if name in known}
     sha256 = hashlib.sha256(data).hexdigest()
-    return Flight(path.name, sha256, mode, calibration, stretches, streams.autopilot)
+    return Flight(name_of(path), sha256, mode, calibration, stretches, streams.autopilot)
 
 
 def streams_of(log: Log, settings: Settings) -> Streams:

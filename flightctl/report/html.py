@@ -40,8 +40,8 @@ def report_page(review: Review, other: Review | None = None) -> str:
 
 
 def what_if_page(flight: Overview, what_if: Overview, sentences: list[str]) -> str:
-    flights = [(review_of(one), 0.0) for one in (flight, what_if)]
-    return _page(f"What if: {flight.log.path.name}", Verdict(sentences, None), flights)
+    flown, other = review_of(flight), review_of(what_if)
+    return _page(f"What if: {flown.name}", Verdict(sentences, None), [(flown, 0.0), (other, 0.0)])
 
 
 def _page(

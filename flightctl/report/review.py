@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from flightctl.files import name_of
 from flightctl.logs.formats.recording import Recording
 from flightctl.logs.logged import setup_for_rerun
 from flightctl.logs.overview import Overview
@@ -24,7 +25,7 @@ class Review:
 
     @property
     def name(self) -> str:
-        return self.overview.log.path.name
+        return name_of(self.overview.log.path)
 
     @property
     def start_s(self) -> float:

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from flightctl.link.ardupilot import Mode
-from flightctl.logs.read import read_flight
+from flightctl.logs.read import read_flight, read_log
 from flightctl.settings import Settings
 from tests.helpers import COMMAND
 from tests.sitl.vehicle import helicopter, needs_sitl
@@ -30,3 +30,5 @@ def test_record_advises_on_stock_parameters_and_logs_ardupilots_helicopter(data,
     assert "Set RC1_DZ to 0" in vehicle.texts  # Forwarded to the ground station's link.
     flight = read_flight(log, Settings())
     assert (flight.mode, len(flight.calibration)) == ("ACRO", 20)
+    imu = read_log(log, Settings()).series("RAW_IMU", "xacc")
+    assert imu.period_s == pytest.approx(0.02, abs=0.002)

@@ -1,4 +1,6 @@
+import os
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flightctl.errors import InputError
+from flightctl.logs.overview import overview_in
+from flightctl.logs.read import flight_in
+from flightctl.report.review import review_of
+from flightctl.settings import Settings
 from tests.flightctl.logs import test_dataflash, test_tlog, test_ulog
 from tests.flightctl.logs.motion import csv_of, read, table
 
@@ -57,3 +63,9 @@ def test_damage_gives_a_flight_or_a_message(kind, edits, end):
     with suppress(InputError):
         for stretch in read(bytes(data[:end])).stretches:
             assert np.isfinite(stretch.rows).all()
+
+
+def test_a_name_in_another_encoding_becomes_text():
+    path, data = Path(os.fsdecode(b"s\xfcd.csv")), LOGS["csv"]
+    assert flight_in(data, path, Settings()).name == "s?d.csv"
+    assert review_of(overview_in(data, path, Settings())).name == "s?d.csv"
