@@ -12,6 +12,7 @@ from flightctl.host.background import Background
 from flightctl.host.tether import Report
 from flightctl.link.checks import Check
 from flightctl.runtime.announcer import WARM_UP_S
+from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 
@@ -68,22 +69,22 @@ class Screen(Printer):
 
     def show(self, reports: list[Report]) -> None:
         for report in reports:
-            if report.events:
-                self.put(functools.partial(self._print_events, report))
+            if report.call.events:
+                self.put(functools.partial(self._print_events, report.call))
             if report.status and not self._live:
-                self._review(report, report.status.checklist)
+                self._review(report.call, report.status.checklist)
             elif report.status and self._queue.qsize() < 2:  # No picture is worth a queue.
                 self.put(functools.partial(self._draw, report))
 
-    def _print_events(self, report: Report) -> None:
-        for name in report.events:
-            facts = {"time_s": round(report.now_s, 3), "event": name.lower()}
-            emit(self._arguments, facts, f"{report.now_s:8.2f} s  {Event[name].text}")
+    def _print_events(self, call: Call) -> None:
+        for event in call.events:
+            facts = {"time_s": round(call.now_s, 3), "event": event.name.lower()}
+            emit(self._arguments, facts, f"{call.now_s:8.2f} s  {event.text}")
 
-    def _review(self, report: Report, checklist: list[Check]) -> None:
+    def _review(self, call: Call, checklist: list[Check]) -> None:
         passed = [(check.name, check.passed) for check in checklist]
-        settled = report.now_s > WARM_UP_S or Event.READY.name in report.events
-        if (settled and passed != self._passed) or Event.REFUSED.name in report.events:
+        settled = call.now_s > WARM_UP_S or Event.READY in call.events
+        if (settled and passed != self._passed) or Event.REFUSED in call.events:
             self._passed = passed
             lines = [
                 f"  {'ok' if ok else 'FAILED':6}  {name}: {found}" for name, ok, found in checklist

@@ -17,9 +17,9 @@ class Ground:
     def forward(self, reports: Iterable[Report]) -> None:
         """Whole frames, in datagrams that no network splits."""
         line, datagram = self._line, b""
-        for report in reports:
-            frames = [one.data for one in report.received if one.system == line.autopilot[0]]
-            for frame in (*frames, *map(line.signed, report.sent)):
+        for call in (report.call for report in reports):
+            frames = [one.data for one in call.received if one.system == line.autopilot[0]]
+            for frame in (*frames, *map(line.signed, call.sent)):
                 if len(datagram) + len(frame) > DATAGRAM_BYTES:
                     line.port.write(datagram)
                     datagram = b""

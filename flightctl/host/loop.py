@@ -3,7 +3,6 @@
 import contextlib
 import signal
 import time
-from collections import deque
 from itertools import compress
 
 from flightctl.host import realtime
@@ -24,7 +23,6 @@ STATUS_S = 0.25
 TIDY_S = 5.0
 ALARM_S = 15  # A loop that hangs with no watchdog left must not keep the port for ever.
 WATCHDOG_LIFE_S = 2.0
-KEPT_REPORTS = 100  # More than a watchdog can die with.
 SIGNALS = Signal.STOPPING, Signal.PORT_LOST, Signal.WATCHDOG_LOST, Signal.LOG_FAILED
 
 
@@ -32,7 +30,6 @@ class Loop:
     def __init__(self, setup: Setup, line: Line, board: Board, tether: Tether) -> None:
         self._setup, self._line, self._board, self._tether = setup, line, board, tether
         self._shared = line.port.channel, line.port.peer
-        self._recent: deque[Report] = deque(maxlen=KEPT_REPORTS)
         self._heir: Background[Report] | None = None
         self._closing = contextlib.ExitStack()
         self._signals = Signal.NONE
@@ -67,7 +64,7 @@ class Loop:
             written_s = board.loop_beat_s
             if rest := call.sent[written:]:
                 write(rest)
-            report = Report.of(number, origin_s, call, written_s - origin_s - now_s)
+            report = Report(number, call, written_s - origin_s - now_s, False, origin_s)
             if call.events or now_s >= status_s:
                 report.status, status_s = core.status(), now_s + STATUS_S
             self._report(report)
@@ -89,13 +86,12 @@ class Loop:
             Moved(port.peer), port.channel.fileno() if port.channel else None
         ):
             self._shared = port.channel, port.peer
-        self._recent.append(report)
         if tether.send(report):
             return
         if tether.broken:  # Only now is a thread worth what it costs the loop.
             heir = Background(Heir(self._setup, self._board).write, QUEUED_ITEMS, PATIENCE_S)
             self._heir = self._closing.enter_context(heir)
-            for earlier in self._recent:
+            for earlier in tether.last_reports():
                 heir.put(earlier)
         else:
             self._board.dropped = True

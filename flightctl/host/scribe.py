@@ -36,8 +36,8 @@ class Scribe(Disk[list[Report]]):
             self.rotate()
             self._board.log, self._recorder = os.fsencode(self.path), None
         self._recorder = self._recorder or recorder_for(self._setup, reports[0])
-        data = self._recorder.encode(report.entry for report in reports)
-        self._board.logged_s = reports[-1].origin_s + reports[-1].now_s
+        data = self._recorder.encode(reports)
+        self._board.logged_s = reports[-1].origin_s + reports[-1].call.now_s
         return data
 
 
@@ -49,8 +49,9 @@ class Heir:
         self._recorder: Recorder | None = None
 
     def write(self, reports: list[Report]) -> None:
-        if reports := [one for one in reports if one.origin_s + one.now_s > self._board.logged_s]:
+        logged_s = self._board.logged_s
+        if reports := [one for one in reports if one.origin_s + one.call.now_s > logged_s]:
             self._recorder = self._recorder or recorder_for(self._setup, reports[0])
             with Path(os.fsdecode(self._board.log)).open("ab", buffering=0) as file:
-                write_all(file, self._recorder.encode(report.entry for report in reports))
+                write_all(file, self._recorder.encode(reports))
                 flush(file)

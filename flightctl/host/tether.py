@@ -5,17 +5,17 @@ import ctypes
 import mmap
 import socket
 from array import array
+from collections import deque
 
 import msgspec
 
 from flightctl.link.framer import Frame
-from flightctl.link.pulses import Pulses
 from flightctl.link.transports import Address
 from flightctl.logs.recording import Entry
-from flightctl.runtime.calls import Call, Signal, Status
-from flightctl.safety.events import Event
+from flightctl.runtime.calls import Status
 
 BUFFER_BYTES = 2**20
+KEPT_WORDS = 100  # More than a watchdog can die with.
 
 
 class Board(ctypes.Structure):
@@ -46,37 +46,11 @@ class Board(ctypes.Structure):
         return cls.from_buffer(mmap.mmap(-1, ctypes.sizeof(cls)))
 
 
-class Report(msgspec.Struct, array_like=True, tag=0, gc=False):
+class Report(Entry, tag=0):
     """One call of the core. The numbers start again with each new log."""
 
-    number: int
-    origin_s: float  # The monotonic time from which `now_s` counts.
-    now_s: float
-    signals: int
-    received: list[Frame]
-    sent: list[bytes]
-    events: list[str]
-    pulses_us: Pulses
-    trace: tuple[float, ...]
-    busy_s: float
+    origin_s: float = 0.0  # The monotonic time from which the call's own counts.
     status: Status | None = None
-    rescue: bool = False
-
-    @classmethod
-    def of(cls, number: int, origin_s: float, call: Call, busy_s: float) -> "Report":
-        now_s, signals, received, sent, events, pulses_us, trace = call
-        names = [event.name for event in events] if events else []
-        return cls(
-            number, origin_s, now_s, signals, received, sent, names, pulses_us, trace, busy_s
-        )
-
-    @property
-    def entry(self) -> Entry:
-        signals, events = Signal(self.signals), [Event[name] for name in self.events]
-        call = Call(
-            self.now_s, signals, self.received, self.sent, events, self.pulses_us, self.trace
-        )
-        return Entry(self.number, call, self.busy_s, self.rescue)
 
 
 class Moved(msgspec.Struct, array_like=True, tag=1):
@@ -107,6 +81,7 @@ class Tether:
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
         self.socket = end
         self._buffer = memoryview(bytearray(BUFFER_BYTES // 4))
+        self._sent: deque[bytes] = deque(maxlen=KEPT_WORDS)
         self.broken = False  # The other process has gone.
 
     @classmethod
@@ -115,7 +90,7 @@ class Tether:
         return cls(one), cls(other)
 
     def send(self, word: Word, descriptor: int | None = None) -> bool:
-        data = _ENCODE(word)
+        self._sent.append(data := _ENCODE(word))
         try:
             if descriptor is None:
                 self.socket.send(data)
@@ -125,6 +100,10 @@ class Tether:
             self.broken |= isinstance(error, ConnectionError)
             return False
         return len(data) <= len(self._buffer)
+
+    def last_reports(self) -> list[Report]:
+        """Whether or not they arrived."""
+        return [word for word in map(_DECODE, self._sent) if isinstance(word, Report)]
 
     def receive(self) -> tuple[Word, int | None] | None:
         """The next word that waits, and the descriptor that came with it."""

@@ -137,8 +137,7 @@ class Watchdog:
         for number, (frames, now_s) in enumerate(arrivals(line, origin_s), self._number):
             call = endpoint.call(frames, now_s)
             line.write(b"".join(call.sent))
-            report = Report.of(number, origin_s, call, time.monotonic() - origin_s - now_s)
-            report.rescue = True
-            self._publish([report])
+            busy_s = time.monotonic() - origin_s - now_s
+            self._publish([Report(number, call, busy_s, rescue=True, origin_s=origin_s)])
             if not endpoint.core.hold:
                 return

@@ -9,8 +9,9 @@ import operator
 import re
 from collections.abc import Callable, Container
 from struct import Struct
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 from fastcrc.crc16 import mcrf4xx
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -25,7 +26,11 @@ KNOWN = {
     message_id: (bytes([message.crc_extra]), message.unpacker.size)
     for message_id, message in mavlink.mavlink_map.items()
 }
-LAYOUTS: dict[int, Struct] = {number: kind.unpacker for number, kind in mavlink.mavlink_map.items()}
+LAYOUTS: dict[int, tuple[Callable[[bytes, int], tuple[Any, ...]], int]] = {
+    message_id: (message.unpacker.unpack_from, message.unpacker.size)
+    for message_id, message in mavlink.mavlink_map.items()
+}
+ZEROS = bytes(255)  # Those at a payload's end are not sent.
 # These have room for another frame inside, as when a log is downloaded.
 CARRIERS = frozenset(
     message_id
@@ -36,7 +41,7 @@ _PYMAVLINK = mavlink.MAVLink(None)
 Packed = tuple[int, bytes]  # A message's id and payload, for one that cannot wait for pymavlink.
 
 
-class Frame(NamedTuple):
+class Frame(msgspec.Struct, frozen=True, array_like=True, gc=False):
     message_id: int
     system: int
     component: int
@@ -50,11 +55,10 @@ class Frame(NamedTuple):
 
     def fields(self) -> tuple[Any, ...]:
         """In the order of the wire, largest first. Several times as fast as `decode`."""
-        message_id, _, _, data = self
-        layout, start = LAYOUTS[message_id], V2_HEADER if data[0] == V2 else V1_HEADER
-        if data[1] >= layout.size:
-            return layout.unpack_from(data, start)
-        return layout.unpack(self.payload.ljust(layout.size, b"\0"))
+        data, (unpack_from, size) = self.data, LAYOUTS[self.message_id]
+        if data[0] == V2 and data[1] >= size:
+            return unpack_from(data, V2_HEADER)
+        return unpack_from(self.payload + ZEROS, 0)
 
     def decode(self) -> mavlink.MAVLink_message:
         """The message's fields by name. Its sender is on the frame."""
@@ -99,15 +103,11 @@ def scan(
                 break
         elif mcrf4xx(data[at:end] + known[0]) == data[end] | data[end + 1] << 8:
             if message_id in wanted:
-                frames.append(frame_of((message_id, system, component, data[start:after])))
+                frames.append(Frame(message_id, system, component, data[start:after]))
             # No checksum covers a signature. If bytes of it were lost, the next frame began there.
             cut = flags and not whole and after < size and data[after] != V2
             at, unfinished = after - SIGNATURE if cut else after, size
     return frames, size if whole else unfinished
-
-
-# Frame's own constructor takes twice as long.
-frame_of: Callable[[tuple[Any, ...]], Frame] = functools.partial(tuple.__new__, Frame)
 
 
 def _next_start(data: bytes, at: int) -> int:

@@ -71,11 +71,10 @@ class Peer(ABC):
         self.acknowledged = self.parameter_changed = False
         own = []
         for frame in frames:
-            message_id, system, component, _ = frame
-            if system == self._system and component == AUTOPILOT_COMPONENT:
+            if frame.system == self._system and frame.component == AUTOPILOT_COMPONENT:
                 own.append(frame)
-                self._arrivals_s[message_id].append(now_s)
-                if reader := self._readers.get(message_id):
+                self._arrivals_s[frame.message_id].append(now_s)
+                if reader := self._readers.get(frame.message_id):
                     reader(frame, now_s)
         return own
 

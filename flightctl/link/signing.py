@@ -54,9 +54,9 @@ class Signer:
     def sign(self, data: bytes) -> bytes:
         """Our own frames, each with a signature."""
         parts: list[bytes] = []
-        for message_id, _, _, frame in scan(data)[0]:
+        for frame in scan(data)[0]:
             self.stamp = max(self.stamp + 1, self._offset + _ticks())
-            flagged = sealed(message_id, b"%c\1%b" % (frame[1], frame[3:-CHECKSUM]))
+            flagged = sealed(frame.message_id, b"%c\1%b" % (frame.data[1], frame.data[3:-CHECKSUM]))
             head = b"%b%c%b" % (flagged, self.link_id, self.stamp.to_bytes(STAMP_BYTES, "little"))
             parts += head, self._digest(head)
         return b"".join(parts)

@@ -17,7 +17,7 @@ from collections.abc import Callable
 from typing import Protocol, Self
 
 READ_BYTES = 65_536
-BACKLOG_BYTES = 1024
+USUAL_BYTES = 448  # More than a step brings, and little enough for the quick allocator.
 STALE_S = 0.1
 FILLER = bytes(80)  # Enough to finish the longest of our frames, so that the next one is read.
 FAILURES = OSError, ValueError, termios.error
@@ -34,11 +34,11 @@ class Port:
     """A byte stream that, once it fails, stays silent until it can be opened again."""
 
     def __init__(self, channel: Channel, reopen: Callable[[], Channel] | None = None) -> None:
-        self.channel: Channel | None = channel
+        self._use(channel)
         self.peer: Address | None = None  # Of a UDP listener, once it has one.
         self.lost = False  # From a failure until bytes arrive again.
         self.unsent = b""  # The rest of a write that the line had no room for.
-        self._reopen, self._reopen_at_s = reopen, 0.0
+        self._reopen, self._tend_at_s = reopen, 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -48,15 +48,13 @@ class Port:
 
     def read(self, timeout_s: float) -> bytes:
         """Whatever has arrived, waiting at most this long for the first byte."""
-        if self.channel is None and self._reopen and time.monotonic() >= self._reopen_at_s:
-            self._reopen_at_s = time.monotonic() + REOPEN_S
-            with contextlib.suppress(*FAILURES):
-                self.channel = self._reopen()
-        waiting = [self.channel.fileno()] if self.channel else []
-        if not select.select(waiting, (), (), max(timeout_s, 0.0))[0]:
+        if (now_s := time.monotonic()) >= self._tend_at_s:
+            self._tend_at_s = now_s + STALE_S
+            self._tend()
+        if not select.select(self._open, (), (), timeout_s if timeout_s > 0.0 else 0.0)[0]:
             return b""
         try:
-            return self._receive(waiting[0])
+            return self._receive(self._open[0])
         except BlockingIOError:
             pass
         except (OSError, EOFError):
@@ -69,9 +67,9 @@ class Port:
             return
         try:
             if self.unsent:
-                self.unsent = self.unsent[self._send(self.channel.fileno(), self.unsent) :]
+                self.unsent = self.unsent[self._send(self._open[0], self.unsent) :]
             if data and not self.unsent:
-                self.unsent = data[self._send(self.channel.fileno(), data) :]
+                self.unsent = data[self._send(self._open[0], data) :]
         except BlockingIOError:
             pass
         except OSError:
@@ -80,21 +78,32 @@ class Port:
     def adopt(self, descriptor: int | None, peer: Address | None) -> None:
         """Follow another process that shares this port, and has lost, reopened or addressed it."""
         self._close()
-        self.channel, self.peer = None if descriptor is None else self._wrap(descriptor), peer
+        self._use(None if descriptor is None else self._wrap(descriptor))
+        self.peer = peer
 
     def clear(self, torn: bool) -> None:
         """Make way for what is written next, after a writer that may have left a frame `torn`."""
+
+    def _use(self, channel: Channel | None) -> None:
+        self.channel, self._open = channel, [channel.fileno()] if channel else []
+
+    def _tend(self) -> None:
+        if self.channel is None and self._reopen:
+            try:
+                self._use(self._reopen())
+            except FAILURES:
+                self._tend_at_s = time.monotonic() + REOPEN_S
 
     def _wrap(self, descriptor: int) -> Channel:
         return io.FileIO(descriptor, "r+")
 
     def _receive(self, descriptor: int) -> bytes:
-        data = more = os.read(descriptor, READ_BYTES)
+        data = more = os.read(descriptor, USUAL_BYTES)
         if not data:
             raise EOFError  # Ready but empty is a hang-up.
         self.lost = False
         # A terminal gives a backlog in pieces. We take it all, since its newest state counts.
-        while len(more) >= BACKLOG_BYTES and len(data) < READ_BYTES:
+        while len(more) >= USUAL_BYTES and len(data) < READ_BYTES:
             ready = select.select([descriptor], (), (), 0.0)[0]
             data += (more := os.read(descriptor, READ_BYTES) if ready else b"")
         return data
@@ -104,34 +113,34 @@ class Port:
 
     def _fail(self) -> None:
         self._close()
-        self.lost, self._reopen_at_s = True, time.monotonic() + REOPEN_S
+        self.lost, self._tend_at_s = True, time.monotonic() + REOPEN_S
 
     def _close(self) -> None:
         if self.channel:
             with contextlib.suppress(OSError):
                 self.channel.close()
-        self.channel, self.unsent = None, b""
+        self._use(None)
+        self.unsent = b""
 
 
 class QueuedPort(Port, ABC):
     """A stream whose bytes wait in the kernel, where a command must not grow old."""
 
     QUEUED: int  # The request that tells how many are waiting.
-    _written, _refused, _check_at_s = 0, False, 0.0
-
-    def read(self, timeout_s: float) -> bytes:
-        if (now_s := time.monotonic()) >= self._check_at_s:
-            # More than was written since the last look means that some were waiting even then.
-            if self._refused or self._queued() > self._written:
-                self._discard()
-            self._written, self._refused, self._check_at_s = 0, False, now_s + STALE_S
-        return super().read(timeout_s)
+    _written, _refused = 0, False
 
     def clear(self, torn: bool) -> None:
         if self._queued():
             self._discard()
         elif torn:
             self.unsent = FILLER
+
+    def _tend(self) -> None:
+        super()._tend()
+        # More than was written since the last look means that some were waiting even then.
+        if self._refused or self._queued() > self._written:
+            self._discard()
+        self._written, self._refused = 0, False
 
     def _send(self, descriptor: int, data: bytes) -> int:
         self._refused = True  # Unless the write returns. A pseudo-terminal gives no other sign.
@@ -141,9 +150,9 @@ class QueuedPort(Port, ABC):
 
     def _queued(self) -> int:
         count = array("i", [0])
-        if self.channel:
+        if self._open:
             with contextlib.suppress(OSError):
-                fcntl.ioctl(self.channel, self.QUEUED, count)
+                fcntl.ioctl(self._open[0], self.QUEUED, count)
         return count[0]
 
     @abstractmethod

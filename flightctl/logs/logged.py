@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import msgspec
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
@@ -32,11 +33,11 @@ def logged_calls(log: Recording) -> Iterator[Call]:
     """The flight core's, from the start up to the first hole in the log."""
     assert log.header
     expected = 0
-    for number, call, _, rescue in log.entries():
-        if not rescue and number > expected:
+    for entry in log.entries():
+        if not entry.rescue and entry.number > expected:
             return
-        if not rescue and number == expected:  # A writer that takes over may repeat a few.
-            expected += 1
+        if not entry.rescue and entry.number == expected:  # A new writer may repeat a few.
+            expected, call = expected + 1, entry.call
             yield as_first_version(call, log.header.setup) if log.header.version == 1 else call
 
 
@@ -44,7 +45,7 @@ def as_first_version(call: Call, setup: Setup) -> Call:
     """Its pulses and events as they show in what was sent, which is all that version logged."""
     texts = (message.text for message in _sent(call, mavlink.MAVLINK_MSG_ID_STATUSTEXT))
     events = [Event[NAMES_BY_TEXT[text]] for text in texts if text in NAMES_BY_TEXT]
-    return call._replace(events=events, pulses_us=overridden_us(call, setup.settings))
+    return replace(call, events=events, pulses_us=overridden_us(call, setup.settings))
 
 
 def overridden_us(call: Call, settings: Settings) -> Pulses:

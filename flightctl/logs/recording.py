@@ -14,9 +14,9 @@ import zlib
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.link.framer import Frame, sealed
@@ -53,7 +53,7 @@ class NewerError(Exception):
     pass
 
 
-class Entry(NamedTuple):
+class Entry(msgspec.Struct, array_like=True, gc=False):
     number: int
     call: Call
     busy_s: float = 0.0  # From the arrival of the frames to the end of the write.
@@ -84,19 +84,22 @@ class Recorder:
     def encode(self, entries: Iterable[Entry]) -> bytes:
         """The next part of the log."""
         parts, self._unwritten = [self._unwritten], b""
-        for number, call, busy_s, rescue in entries:
-            now_s, signals, received, sent, events, pulses_us, trace = call
-            record = CALL_LAYOUT.pack(
-                len(received), len(sent), now_s, signals, number, busy_s, rescue, len(events)
-            )
-            frames = [self._record(CALL, record + PULSES.pack(*pulses_us) if pulses_us else record)]
-            frames += [frame.data for frame in received]
-            frames += sent
-            frames += [self._record(EVENT, event.name.encode()) for event in events]
-            if trace:
-                frames.append(self._record(TRACE, array("f", trace).tobytes()))
-            parts.append(stamped(frames, self._start_unix_s + now_s))
+        parts += (
+            stamped(self._frames(one), self._start_unix_s + one.call.now_s) for one in entries
+        )
         return b"".join(parts)
+
+    def _frames(self, entry: Entry) -> list[bytes]:
+        now_s, signals, received, sent, events, pulses_us, trace = astuple(entry.call)
+        timing = now_s, signals, entry.number, entry.busy_s
+        record = CALL_LAYOUT.pack(len(received), len(sent), *timing, entry.rescue, len(events))
+        frames = [self._record(CALL, record + PULSES.pack(*pulses_us) if pulses_us else record)]
+        frames += [frame.data for frame in received]
+        frames += sent
+        frames += [self._record(EVENT, event.name.encode()) for event in events]
+        if trace:
+            frames.append(self._record(TRACE, array("f", trace).tobytes()))
+        return frames
 
     def _header(self, setup: Setup) -> Iterator[bytes]:
         header = Header(VERSION, setup, core_digest(), platform.machine())

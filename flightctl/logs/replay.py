@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple, replace
 
 from flightctl.link.framer import Frame, scan
 from flightctl.link.pulses import CENTRE_US
@@ -85,13 +86,13 @@ def _compared(log: Recording, header: Header, tolerance_us: int, whole_core: boo
     result, setup = Replayed(whole_core), setup_for_rerun(header)
     endpoint, rerun = (Endpoint(setup), None) if whole_core else (None, Rerun(setup))
     for logged in logged_calls(log):
-        now_s, signals, received, sent, events, pulses_us, _ = logged
+        now_s, signals, received, sent, events, pulses_us, _ = astuple(logged)
         if endpoint:
             again = endpoint.call(received, now_s, signals)
         elif rerun:
             again = rerun.follow(logged)
             again = as_first_version(again, setup) if header.version == 1 else again
-            again = again._replace(sent=sent, events=events)
+            again = replace(again, sent=sent, events=events)
         alike = again.sent == sent and again.pulses_us == pulses_us and again.events == events
         if not alike and (found := _difference(logged, again, setup, tolerance_us)):
             result.difference = Difference(result.calls, now_s, *found)

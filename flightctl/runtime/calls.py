@@ -3,6 +3,8 @@
 from enum import IntEnum, IntFlag
 from typing import NamedTuple
 
+import msgspec
+
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import Message
@@ -28,18 +30,15 @@ class Hold(IntEnum):
     STICKS_AND_MODE = 2
 
 
-class Output:
-    __slots__ = ("commands", "events", "pulses_us", "reports", "trace")
-
-    def __init__(self) -> None:
-        self.commands: list[Message | Packed] = []  # To the autopilot, from our own system.
-        self.reports: list[Message] = []  # To ground stations, from a component of the aircraft.
-        self.events: list[Event] = []
-        self.pulses_us: Pulses = ()  # What the policy asked for, sent or not.
-        self.trace: tuple[float, ...] = ()  # With the pulses: see `Flight._trace`.
+class Output(msgspec.Struct, gc=False):
+    commands: list[Message | Packed] = []  # To the autopilot, from our own system.
+    reports: list[Message] = []  # To ground stations, from a component of the aircraft.
+    events: list[Event] = []
+    pulses_us: Pulses = ()  # What the policy asked for, sent or not.
+    trace: tuple[float, ...] = ()  # With the pulses: see `Flight._trace`.
 
 
-class Call(NamedTuple):
+class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """One call of the core: all that it was given, and all that it answered."""
 
     now_s: float

@@ -87,6 +87,11 @@ class Event(Enum):
 
     __hash__ = object.__hash__  # Enum's own is slow, and events are looked up at every step.
 
+    def __new__(cls, text: str, *_: object) -> "Event":
+        event = object.__new__(cls)
+        event._value_ = text  # Which msgspec can send.
+        return event
+
     def __init__(
         self, text: str, consequence: Consequence, after_s: float = 0.0, clear_s: float = 0.0
     ) -> None:

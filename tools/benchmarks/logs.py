@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 from pymavlink import mavutil
 
 from flightctl.control.policy import read_policy
@@ -85,7 +86,7 @@ def cpu_s(work: Callable[..., object], argument: object) -> float:
 
 def recorded(setup: Setup, calls: list[Call], times: int) -> bytes:
     period_s = calls[-1].now_s + calls[1].now_s
-    again = (one._replace(now_s=one.now_s + n * period_s) for n in range(times) for one in calls)
+    again = (replace(one, now_s=one.now_s + n * period_s) for n in range(times) for one in calls)
     return Recorder(setup, 1.8e9).encode(Entry(*numbered) for numbered in enumerate(again))
 
 

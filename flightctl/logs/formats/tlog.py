@@ -14,7 +14,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightctl.arrays import Array, Indices
 from flightctl.errors import InputError
 from flightctl.link import ardupilot
-from flightctl.link.framer import V1_HEADER, V2, V2_HEADER, Frame, frame_of
+from flightctl.link.framer import V1_HEADER, V2, V2_HEADER, Frame
 from flightctl.link.messages import AUTOPILOT_COMPONENT
 from flightctl.logs.formats.frames import STAMP, find_frames, frame_losses
 from flightctl.logs.formats.log import Log, Table, records_at, rows_by_key, texts_of
@@ -77,7 +77,7 @@ class Tlog(Log):
         data, index = self.data, self.index[rows]
         starts, sizes, *headers = (index[field].tolist() for field in index.dtype.names or ())
         pieces = [data[start : start + size] for start, size in zip(starts, sizes, strict=True)]
-        return map(frame_of, zip(*headers, pieces, strict=True))
+        return map(Frame, *headers, pieces)
 
     def logged_s(self) -> Array:
         """When each frame was logged, as a Unix time by the logger's clock; 0 if not known."""

@@ -1,3 +1,4 @@
+import os
 import socket
 
 import pytest
@@ -69,7 +70,7 @@ def test_a_dead_port_is_waited_on_and_seldom_retried(monkeypatch):
         port = open_port(name)
     with port:
         port.read(20.0)
-        monkeypatch.setattr(ports, "_device", lambda *_: tries.append(1))
+        monkeypatch.setattr(ports, "_device", lambda *_: tries.append(1) or os.close(-1))
         monkeypatch.setattr(transports.time, "monotonic", lambda: 1e12 + sum(waits_s))
         monkeypatch.setattr(transports.select, "select", lambda *a: [waits_s.append(a[3])])
         while sum(waits_s) < 5:

@@ -4,6 +4,7 @@ import time
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.errors import InputError
@@ -39,7 +40,7 @@ def test_a_damaged_signature_blocks_nothing(at, flip):
     sender, signer = autopilot(), Signer(KEY, LinkId.LOOP)
     damaged = bytearray((frame := beat(sender)).data)
     damaged[at] ^= flip
-    assert not signer.accepts(frame._replace(data=bytes(damaged)))
+    assert not signer.accepts(replace(frame, data=bytes(damaged)))
     assert signer.accepts(beat(sender))
 
 

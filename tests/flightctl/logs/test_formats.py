@@ -41,7 +41,7 @@ def test_a_tlogs_values_are_pymavlinks(data, name):
     content, theirs = (data / "formats" / f"{name}.tlog").read_bytes()[:300_000], defaultdict(list)
     log = opened(content)
     for frame in scan(content, whole=True)[0]:
-        message, sender = frame.decode(), frame[1:3]
+        message, sender = frame.decode(), (frame.system, frame.component)
         suffix = "" if sender == (log.system, 1) else "@{}.{}".format(*sender)
         theirs[message.get_type() + suffix].append(message)
     assert_alike(log, theirs)

@@ -3,6 +3,7 @@ import socket
 import msgspec
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightctl.cli.main import main
@@ -29,7 +30,7 @@ def stiffer(policy):
 
 def changed(**fields):
     setup, calls = flown()
-    return log_of(setup, [*calls[:MIDDLE], calls[MIDDLE]._replace(**fields), *calls[MIDDLE + 1 :]])
+    return log_of(setup, [*calls[:MIDDLE], replace(calls[MIDDLE], **fields), *calls[MIDDLE + 1 :]])
 
 
 @pytest.mark.parametrize("kind", SETUPS)
@@ -122,7 +123,7 @@ def test_a_cut_passes_and_a_hole_does_not():
 
 def test_a_second_writer_and_a_rescue_continue_a_log():
     setup, calls = flown()
-    rescue = Entry(0, calls[-1]._replace(events=[Event.LOOP_LOST]), rescue=True)
+    rescue = Entry(0, replace(calls[-1], events=[Event.LOOP_LOST]), rescue=True)
     later = [*(Entry(number, calls[number]) for number in range(198, 220)), rescue]
     found = replay(log_of(setup, calls[:200]) + Recorder(setup, 1.8e9, False).encode(later))
     assert (found.identical, found.calls, "watchdog" in found.notes[0]) == (True, 220, True)
@@ -147,7 +148,7 @@ def test_a_what_if_shows_other_commands_and_other_hand_backs(tmp_path, capsys):
 
 def test_a_what_if_has_the_command_that_went_out_with_a_hand_back(tmp_path, capsys):
     setup, calls = flown()
-    log = log_of(setup, [*calls[:MIDDLE], calls[MIDDLE]._replace(events=[Event.RELEASED])])
+    log = log_of(setup, [*calls[:MIDDLE], replace(calls[MIDDLE], events=[Event.RELEASED])])
     (tmp_path / "a.tlog").write_bytes(log)
     assert run(capsys, "replay", tmp_path / "a.tlog", "--policy", POLICY)[1]["identical"]
 

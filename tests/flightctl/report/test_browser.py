@@ -2,6 +2,7 @@ import os
 import shutil
 
 import pytest
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
@@ -29,7 +30,7 @@ def tab():
 def test_two_flights_work_offline_and_markup_stays_text(tab, tmp_path, capsys):
     setup, calls = flown()
     told = frames_of(mavlink.MAVLink_statustext_message(2, TEXT.encode()))
-    calls = [*calls[:300], calls[300]._replace(received=calls[300].received + told), *calls[301:]]
+    calls = [*calls[:300], replace(calls[300], received=calls[300].received + told), *calls[301:]]
     (tmp_path / "a.tlog").write_bytes(log_of(setup, calls))
     logs, page = (tmp_path / "a.tlog", saved(tmp_path, "too fast", NAME)), tmp_path / "a.html"
     assert run(capsys, "report", *logs, "-o", page)[0] == 0

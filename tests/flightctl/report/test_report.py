@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 import flightctl
@@ -67,7 +68,7 @@ def test_an_engagement_that_went_wrong_while_settling_counts_for_the_worst():
 def test_a_warning_is_told_and_not_taken_for_a_cause():
     setup, calls = flown("too fast")
     warned = [
-        call._replace(events=[Event.OVERRUN, *call.events])
+        replace(call, events=[Event.OVERRUN, *call.events])
         if Event.TOO_FAST in call.events
         else call
         for call in calls
