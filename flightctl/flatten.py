@@ -2,11 +2,12 @@
 
 Most of their time goes on calls and tuples, and in flight on the cache misses that those cause.
 Since they never branch on a value, one run on symbols records all of their arithmetic. That is
-written out again as one function with no calls. Its results are the same to the last bit, except
-that a term with a weight of zero is left out, even if it would not be finite.
+written out again as one function with no calls. Its results are the same but for the last bit of a
+root, and a term with a weight of zero is left out, even if it would not be finite.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
@@ -15,6 +16,8 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 Result = TypeVar("Result")
 Operator = Callable[["Term", Any], Any]
 
+MATH = {name: getattr(math, name) for name in ("inf", "nan", "sqrt", "cos", "sin")}
+LOCAL = re.compile(r"\bx\d+")
 LONGEST_LINE = 400  # Python's parser limits the depth of brackets.
 
 
@@ -29,12 +32,7 @@ def flatten(function: Callable[..., Result], *constants: object) -> Callable[...
     arguments = [program.symbols(kind) for kind in kinds]
     result = _traceable(function)(*constants, *arguments)
     source = program.source(function.__name__, arguments, result)
-    scope: dict[str, Any] = {
-        "inf": math.inf,
-        "nan": math.nan,
-        "new": tuple.__new__,
-        **program.classes,
-    }
+    scope: dict[str, Any] = {**MATH, "new": tuple.__new__, **program.classes}
     exec(compile(source, f"<{function.__name__}, flattened>", "exec"), scope)
     flat: Callable[..., Result] = scope[function.__name__]
     return flat
@@ -62,11 +60,13 @@ class Term:
     __sub__, __rsub__ = _operator("-", 0.0)
     __mul__, __rmul__ = _operator("*", 1.0)
     __truediv__, __rtruediv__ = _operator("/", 1.0)
-    __pow__, _ = _operator("**")
     __lt__, __gt__ = _operator("<")
 
     def __init__(self, program: "Program", form: str, operands: tuple[Any, ...] = ()) -> None:
         self.program, self.form, self.operands = program, form, operands
+
+    def __pow__(self, power: float) -> Any:
+        return _term("sqrt({0})", self) if power == 0.5 else NotImplemented
 
     def __neg__(self) -> Any:
         return _term("-{0}", self)
@@ -117,7 +117,7 @@ class Program:
                 lines.append(f"{self._texts[term]} = {text}")
             else:
                 self._texts[term] = f"({text})"
-        return "\n ".join([*lines, f"return {self._text(result)}"])
+        return "\n ".join(_with_fewer_names([*lines, f"return {self._text(result)}"]))
 
     def _target(self, value: Any, uses: Counter[Term]) -> str:
         if not any(map(uses.get, _terms_in(value))):
@@ -131,11 +131,23 @@ class Program:
             return self._texts[value]
         if not isinstance(value, tuple):
             return f"({value if isinstance(value, int) else float(value)})"
-        text, kind = f"({', '.join(map(self._text, value))},)", type(value)
+        text, kind = f"({''.join(f'{self._text(one)}, ' for one in value)})", type(value)
         if kind is tuple:
             return text
         self.classes[kind.__name__] = kind
         return f"new({kind.__name__}, {text})"
+
+
+def _with_fewer_names(lines: list[str]) -> Iterator[str]:
+    """A name serves again after its last use, and so does the memory of its number."""
+    last = {name: at for at, line in enumerate(lines) for name in LOCAL.findall(line)}
+    renamed: dict[str, str] = {}
+    free: list[str] = []
+    for at, line in enumerate(lines):
+        names = dict.fromkeys(LOCAL.findall(line))
+        free += [renamed[name] for name in names if last[name] == at]
+        renamed.update({one: free.pop() if free else one for one in names if one not in renamed})
+        yield LOCAL.sub(lambda found: renamed[found[0]], line)
 
 
 def _terms_in(value: Any) -> Iterator[Term]:
@@ -159,6 +171,8 @@ BUILTINS = {
     "min": _symbolic(min, "{1} if {1} < {0} else {0}"),
     "max": _symbolic(max, "{1} if {1} > {0} else {0}"),
     "int": _symbolic(int, "int({0})"),
+    "cos": _symbolic(math.cos, "cos({0})"),
+    "sin": _symbolic(math.sin, "sin({0})"),
     "round": _symbolic(round, "round({0})"),
 }
 

@@ -1,7 +1,7 @@
 """The aircraft's state, its four controls, and the rate at which both are sampled."""
 
-import math
 from collections.abc import Sequence
+from math import atan2, cos, hypot, pi, sin, tau
 from typing import NamedTuple
 
 from flightctl.maths import Quaternion, Vector, rotation_of
@@ -28,9 +28,9 @@ def as_sticks(values: Sequence[float]) -> Sticks:
 
 
 def attitude_of(roll_rad: float, pitch_rad: float, yaw_rad: float) -> Quaternion:
-    cr, sr = math.cos(roll_rad / 2), math.sin(roll_rad / 2)
-    cp, sp = math.cos(pitch_rad / 2), math.sin(pitch_rad / 2)
-    cy, sy = math.cos(yaw_rad / 2), math.sin(yaw_rad / 2)
+    cr, sr = cos(roll_rad / 2), sin(roll_rad / 2)
+    cp, sp = cos(pitch_rad / 2), sin(pitch_rad / 2)
+    cy, sy = cos(yaw_rad / 2), sin(yaw_rad / 2)
     return (
         cr * cp * cy + sr * sp * sy,
         sr * cp * cy - cr * sp * sy,
@@ -43,9 +43,9 @@ def angles_of(attitude: Quaternion) -> Vector:
     """Roll, pitch and yaw in radians."""
     north, east, down = rotation_of(attitude)
     return (
-        math.atan2(down[1], down[2]),
-        math.atan2(-down[0], math.hypot(down[1], down[2])),
-        math.atan2(east[0], north[0]),
+        atan2(down[1], down[2]),
+        atan2(-down[0], hypot(down[1], down[2])),
+        atan2(east[0], north[0]),
     )
 
 
@@ -66,4 +66,4 @@ def row_of(state: State) -> tuple[float, ...]:
 
 
 def wrap_rad(angle_rad: float) -> float:
-    return (angle_rad + math.pi) % math.tau - math.pi
+    return (angle_rad + pi) % tau - pi

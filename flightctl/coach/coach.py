@@ -88,7 +88,7 @@ class Coach:
         found = []
         if slow := [(hz, name) for name, hz in logbook.rates_hz(now_s).items() if hz < WANTED_HZ]:
             found.append(notices.slow_stream(*min(slow)))
-        elif now_s - peer.sticks_at_s > RADIO_LIFE_S:
+        elif now_s - peer.radio.sticks_at_s > RADIO_LIFE_S:
             found.append(notices.NO_STICKS)
         elif now_s - peer.states.at_s > RADIO_LIFE_S:
             found.append(notices.OUT_OF_STEP)

@@ -47,7 +47,7 @@ class Logbook:
         if self._broken:
             card.interrupt()
             self._broken = False
-        sticks = sticks_in(peer.sticks_us)
+        sticks = sticks_in(peer.radio.sticks_us)
         steps, self._uncounted_ms = divmod(self._uncounted_ms + peer.states.step_ms, STEP_MS)
         for _ in range(steps):
             card.update(peer.states.state, sticks)
@@ -55,7 +55,7 @@ class Logbook:
     def _is_usable(self, now_s: float) -> bool:
         peer = self.peer
         states = peer.states
-        longest_ms = max(states.step_ms, 1000 * (now_s - peer.sticks_at_s))
+        longest_ms = max(states.step_ms, 1000 * (now_s - peer.radio.sticks_at_s))
         return (
             peer.flying
             and self.hears_autopilot(now_s)

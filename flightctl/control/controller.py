@@ -29,6 +29,7 @@ from flightctl.model.curve import effects
 from flightctl.state import State, Sticks, as_sticks
 
 NO_NUDGE = (0.0, 0.0, 0.0, 0.0)
+END_OF_TRAVEL = 0.99
 
 
 class Law:
@@ -36,8 +37,8 @@ class Law:
 
     def __init__(self, policy: Policy) -> None:
         self.network, self.airframe = policy.network, airframe_of(policy.dynamics)
-        self.integral_limits = integral_limits(self.network)
         self.steer = flatten(_steer, self.network, self.airframe)
+        self.spare = flatten(_spare, self.network)
         self.guide = flatten(_guide, self.network.guidance)
 
 
@@ -56,12 +57,8 @@ class Controller:
         handover = as_sticks([theirs - ours for theirs, ours in zip(start, own, strict=True)])
         self._memory = self._memory._replace(handover=handover)
 
-    @property
-    def wound_up(self) -> bool:
-        """Whether an integrator has nothing more to give, though its stick may have."""
-        (north, east, down), turn = self._memory.integral_ned, self._memory.heading_integral
-        level, most_down, most_turn = self._law.integral_limits
-        return level in (abs(north), abs(east)) or abs(down) == most_down or abs(turn) == most_turn
+    def is_saturated(self, sticks: Sticks) -> bool:
+        return self._law.spare(self._memory, sticks) <= 0.0
 
     def skip(self, steps: int) -> None:
         """The setpoint moves on through the samples that were lost, as the aircraft did."""
@@ -114,6 +111,16 @@ def _steer(
     (a, b, c, d), memory = act(network, airframe, memory, state, rotation, setpoint)
     wanted = a + nudge[0], b + nudge[1], c + nudge[2], d + nudge[3]
     return sticks_to_send(airframe, wanted), sum(wanted), memory
+
+
+def _spare(network: Network, memory: Memory, sticks: Sticks) -> float:
+    """The least that is left to any stick or integrator. One may be spent, and not the other."""
+    level, down, turn = integral_limits(network)
+    spare = turn - abs(memory.heading_integral)
+    limits = level, level, down, *[END_OF_TRAVEL] * 4
+    for limit, value in zip(limits, memory.integral_ned + sticks, strict=True):
+        spare = min(spare, limit - abs(value))
+    return spare
 
 
 def _guide(

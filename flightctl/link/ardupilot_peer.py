@@ -8,6 +8,7 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightctl.flatten import flatten
 from flightctl.link import ardupilot, ardupilot_checks
 from flightctl.link.checks import Check
 from flightctl.link.framer import Frame, Packed
@@ -16,7 +17,7 @@ from flightctl.link.peer import HEALTH_STREAMS_HZ, Peer
 from flightctl.link.pulses import LONGEST_US, SHORTEST_US, SWITCH_LOW_US, Pulses
 from flightctl.link.states import elapsed_ms
 from flightctl.settings import Settings
-from flightctl.state import state_of
+from flightctl.state import State, state_of
 
 # Stamps are send times, so the two halves of a state may differ. Half a period and some jitter.
 PAIRING_MS = 12
@@ -51,9 +52,8 @@ class ArduPilotPeer(Peer):
         self._attitude: tuple[Any, ...] = ()  # The fields of each half of the next state.
         self._position: tuple[Any, ...] = ()
         self._overrides = ardupilot.Overrides(self._system, settings.channels.sticks)
-        self._sticks_of = itemgetter(*(channel - 1 for channel in settings.channels.sticks))
-        self._interlock = self._mode_channel = 0
-        self._mode_switch_us: int | None = None
+        self._sticks_of = itemgetter(*settings.channels.sticks)
+        self._interlock = self._mode_channel = self._mode_switch_us = 0
 
     @property
     def watches_ground_station(self) -> bool:
@@ -94,28 +94,27 @@ class ArduPilotPeer(Peer):
         a, p = self._attitude, self._position
         if -PAIRING_MS <= elapsed_ms(a[0], p[0]) <= PAIRING_MS:
             self._attitude = self._position = ()
-            row = p[1:4] + a[1:4] + p[4:] + a[4:]
-            self.states.take(p[0], state_of(row) if math.isfinite(sum(row)) else None, now_s)
+            self.states.take(p[0], _state_in(a, p) if math.isfinite(sum(a + p)) else None, now_s)
 
     def _read_flying(self, armed: bool, status: int) -> None:
         self.flying = ardupilot.is_flying(armed, status)
 
-    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
-        sticks_us = self._sticks_of(channels_us)
+    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+        radio, sticks_us = self.radio, self._sticks_of(channels_us)
         for pulse_us in sticks_us:
             if not SHORTEST_US <= pulse_us <= LONGEST_US:
                 return False
-        self.sticks_us, self.sticks_at_s = sticks_us, now_s
-        self._stamped_sticks.appendleft((stamp_ms, sticks_us))
+        radio.sticks_us, radio.sticks_at_s = sticks_us, now_s
+        radio.stamped.appendleft((channels_us[0], sticks_us))
         # A receiver's failsafe lowers the switch, and raises it again when the signal returns.
-        self._presets = sticks_us[2] < self.parameters.values.get("FS_THR_VALUE", PRESET_US)
+        radio.presets = sticks_us[2] < self.parameters.values.get("FS_THR_VALUE", PRESET_US)
         if self._interlock:
-            self.rotor_off = SHORTEST_US <= channels_us[self._interlock - 1] < SWITCH_LOW_US
-        now_us = channels_us[self._mode_channel - 1] if self._mode_channel else 0
-        if SHORTEST_US <= now_us <= LONGEST_US:
+            self.rotor_off = SHORTEST_US <= channels_us[self._interlock] < SWITCH_LOW_US
+        now_us = channels_us[self._mode_channel] if self._mode_channel else 0
+        if now_us != self._mode_switch_us and SHORTEST_US <= now_us <= LONGEST_US:
             before_us, self._mode_switch_us = self._mode_switch_us, now_us
             if before_us and abs(now_us - before_us) > SWITCH_MOVE_US:
-                self.mode_switch_moved_s = now_s
+                radio.mode_switch_moved_s = now_s
         return True
 
     def _read_parameter(self, frame: Frame, now_s: float) -> None:
@@ -128,3 +127,11 @@ class ArduPilotPeer(Peer):
         sure = all(map(MOST_VARIANCE.__gt__, (velocity, position, height, compass)))
         whole = flags & ESTIMATED == ESTIMATED and flags & PLACED and not flags & GUESSED
         self.estimator_bad = not (sure and whole)
+
+
+@flatten
+def _state_in(attitude: Sequence[float], position: Sequence[float]) -> State:
+    """From the fields of the two messages, which begin with their stamps."""
+    return state_of(
+        [half[i] for at in (1, 4) for half in (position, attitude) for i in range(at, at + 3)]
+    )

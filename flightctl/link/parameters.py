@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
@@ -13,26 +14,25 @@ TRIES = 12  # A name that it does not know gets no answer, just as a lost reques
 
 class Parameters:
     def __init__(self, names: Iterable[str]) -> None:
-        self._tries = dict.fromkeys(names, 0)
-        self._retry_s = dict.fromkeys(self._tries, -math.inf)
+        self._names = list(dict.fromkeys(names))
+        self.forget()
+
+    def forget(self) -> None:
+        self._tries: dict[str, int] = defaultdict(int)
+        self._retry_s: dict[str, float] = {}
         self._batch_s = -math.inf
-        self._turns = itertools.cycle(self._tries)
+        self._turns = itertools.cycle(self._names)
         self.values: dict[str, float] = {}
         self.settled = False  # Every name has been answered, or given up.
 
     @property
-    def is_new(self) -> bool:
-        """Whether nothing has been asked or heard."""
-        return not self.values and self._batch_s == -math.inf
-
-    @property
     def unanswered(self) -> list[str]:
-        return [name for name in self._tries if name not in self.values]
+        return [name for name in self._names if name not in self.values]
 
     def take(self, message: mavlink.MAVLink_param_value_message) -> bool:
         """Whether a known value has changed, which the autopilot announces unasked."""
         name, value = message.param_id, message.param_value
-        if name not in self._tries or not math.isfinite(value):
+        if name not in self._names or not math.isfinite(value):
             return False
         changed: bool = self.values.get(name, value) != value
         self.values[name] = value
@@ -47,7 +47,7 @@ class Parameters:
         if self.settled or now_s < self._batch_s:
             return []
         self._batch_s = now_s + BATCH_S
-        overdue = [name for name in self.unanswered if now_s >= self._retry_s[name]]
+        overdue = [name for name in self.unanswered if now_s >= self._retry_s.get(name, now_s)]
         left = [name for name in overdue if self._tries[name] < TRIES]
         self.settled = not left and overdue == self.unanswered
         names = sorted(left, key=self._tries.__getitem__)[:BATCH]

@@ -12,9 +12,9 @@ from flightctl.link.framer import Frame, Packed
 from flightctl.link.messages import AUTOPILOT_COMPONENT, Message
 from flightctl.link.parameters import Parameters
 from flightctl.link.pulses import LONGEST_US, SHORTEST_US, Pulses
-from flightctl.link.states import RATE_WINDOW, StateStream, elapsed_ms
+from flightctl.link.radio import Radio
+from flightctl.link.states import RATE_WINDOW, StateStream
 from flightctl.settings import Settings
-from flightctl.state import STEP_MS
 
 # A lost heartbeat must not hide a change of mode for long.
 HEALTH_STREAMS_HZ = {
@@ -22,9 +22,10 @@ HEALTH_STREAMS_HZ = {
     mavlink.MAVLINK_MSG_ID_SYS_STATUS: 2,
     mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: 5,
 }
+SIGNAL = 20  # Among the fields of RC_CHANNELS.
 UNKNOWN = 255  # Of a signal strength or a count of satellites.
+RECEIVER = mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER
 FEWEST_SATELLITES = 6
-KEPT_STICKS = 12
 
 
 class Peer(ABC):
@@ -39,7 +40,7 @@ class Peer(ABC):
 
     def __init__(self, settings: Settings, calibration: Mapping[str, float]) -> None:
         self._settings, self._calibration = settings, calibration
-        self._system = settings.autopilot_system
+        self._system, self._switch = settings.autopilot_system, settings.channels.switch
         self._readers: dict[int, Callable[[Frame, float], None]] = {
             mavlink.MAVLINK_MSG_ID_HEARTBEAT: self._read_heartbeat,
             mavlink.MAVLINK_MSG_ID_RC_CHANNELS: self._read_channels,
@@ -49,19 +50,14 @@ class Peer(ABC):
             mavlink.MAVLINK_MSG_ID_GPS_RAW_INT: self._read_gps,
         }
         self._arrivals_s: dict[int, deque[float]] = defaultdict(lambda: deque(maxlen=RATE_WINDOW))
-        self._stamped_sticks: deque[tuple[int, Pulses]] = deque(maxlen=KEPT_STICKS)
-        self._had_signal = self._had_gps = False
-        self._no_signal = self._no_receiver = self._presets = False
+        self._had_gps = False
 
-        self.states = StateStream()
+        self.states, self.radio = StateStream(), Radio()
         self.parameters = Parameters(self.parameter_names())
-        self.sticks_us: Pulses = ()  # Those in force: the pilot's, or the echo of ours.
-        self.switch_us = 0
         self.mode, self.heard_kind = -1, self.kind
         self.flying = self.failsafe = self.rotor_off = False
         self.gps_bad = self.estimator_bad = False
-        self.sticks_at_s = self.radio_at_s = self.heartbeat_at_s = -math.inf
-        self.mode_switch_moved_s = -math.inf
+        self.heartbeat_at_s = -math.inf
         self.update([], 0.0)
 
     def update(self, frames: Sequence[Frame], now_s: float) -> list[Frame]:
@@ -86,17 +82,6 @@ class Peer(ABC):
             rate_hz = (len(times_s) - 1) / max(now_s - times_s[0], 0.4) if times_s else 0.0
             rates_hz[mavlink.mavlink_map[stream].msgname] = rate_hz
         return rates_hz
-
-    def sticks_at(self, stamp_ms: int) -> Pulses:
-        """Those that were in force at a recent stamp of the autopilot's."""
-        for at_ms, sticks_us in self._stamped_sticks:
-            if elapsed_ms(stamp_ms, at_ms) <= STEP_MS // 2:
-                return sticks_us
-        return self.sticks_us
-
-    @property
-    def radio_lost(self) -> bool:
-        return self._no_signal or self._no_receiver or self._presets
 
     @property
     def watches_ground_station(self) -> bool:
@@ -136,19 +121,17 @@ class Peer(ABC):
     def _read_flying(self, armed: bool, status: int) -> None: ...
 
     def _read_channels(self, frame: Frame, now_s: float) -> None:
-        fields = frame.fields()
-        channels_us, signal = fields[1:19], fields[20]
+        radio, fields = self.radio, frame.fields()
         # Some receivers that have no measure of it report 0 for ever.
-        self._had_signal |= 0 < signal < UNKNOWN
-        self._no_signal = self._had_signal and not signal
-        switch_us = channels_us[self._settings.channels.switch - 1]
-        valid = self._read_radio(channels_us, fields[0], now_s)
-        if valid and SHORTEST_US <= switch_us <= LONGEST_US:
-            self.switch_us, self.radio_at_s = switch_us, now_s
+        radio.had_signal = radio.had_signal or 0 < fields[SIGNAL] < UNKNOWN
+        radio.no_signal = radio.had_signal and not fields[SIGNAL]
+        switch_us = fields[self._switch]
+        if self._read_radio(fields, now_s) and SHORTEST_US <= switch_us <= LONGEST_US:
+            radio.switch_us, radio.switch_at_s = switch_us, now_s
 
     @abstractmethod
-    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
-        """Whether these channels are valid."""
+    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+        """Whether these channels are valid. Each stands at its own number, after the stamp."""
 
     def _read_acknowledgement(self, frame: Frame, now_s: float) -> None:
         message = frame.decode()
@@ -162,7 +145,7 @@ class Peer(ABC):
 
     def _read_status(self, frame: Frame, now_s: float) -> None:
         _, enabled, healthy, *_ = frame.fields()
-        self._no_receiver = bool(enabled & ~healthy & mavlink.MAV_SYS_STATUS_SENSOR_RC_RECEIVER)
+        self.radio.no_receiver = bool(enabled & ~healthy & RECEIVER)
 
     def _read_gps(self, frame: Frame, now_s: float) -> None:
         fix, satellites = frame.fields()[8:10]

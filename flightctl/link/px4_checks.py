@@ -37,7 +37,7 @@ def is_motor_off(values: Mapping[str, float], channels_us: Sequence[int]) -> boo
     """As rc_update judges the switch, but for a travel of 1000 to 2000 µs."""
     if (channel := int(values.get(MOTOR, 0))) not in CHANNELS:
         return False
-    share = 0.5 + values.get(f"RC{channel}_REV", 1) * (channels_us[channel - 1] - CENTRE_US) / 1000
+    share = 0.5 + values.get(f"RC{channel}_REV", 1) * (channels_us[channel] - CENTRE_US) / 1000
     threshold = values.get(MOTOR_THRESHOLD, 0.75)
     return (-share if threshold < 0 else share) <= threshold
 

@@ -70,8 +70,8 @@ class Px4Peer(Peer):
         return px4_checks.names(self._calibration)
 
     def checks(self) -> list[Check]:
-        finding = "reported" if self.sticks_us else "no MANUAL_CONTROL: calibrate PX4's radio"
-        echo, values = Check("sticks", bool(self.sticks_us), finding), self.parameters.values
+        finding = "reported" if self.radio.sticks_us else "no MANUAL_CONTROL: calibrate PX4's radio"
+        echo, values = Check("sticks", bool(self.radio.sticks_us), finding), self.parameters.values
         return [echo, *px4_checks.checks(values, self._settings, self._calibration)]
 
     def mode_number(self, name: str) -> int:
@@ -116,20 +116,22 @@ class Px4Peer(Peer):
         lateral, longitudinal, collective, tail = sticks_us = px4.pulses_of(*frame.fields()[:4])
         untruncated = lateral, longitudinal, collective + 1, tail
         short = sticks_us not in self._sent and untruncated in self._sent
-        self.sticks_us = untruncated if short else sticks_us
-        self._stamped_sticks.appendleft((self.states.stamp_ms + STEP_MS // 2, self.sticks_us))
+        self.radio.sticks_us = untruncated if short else sticks_us
+        self.radio.stamped.appendleft((self.states.stamp_ms + STEP_MS // 2, self.radio.sticks_us))
 
     def _read_channels(self, frame: Frame, now_s: float) -> None:
         super()._read_channels(frame, now_s)
         if self._overruled:  # Neither high nor low: it ends a flight, and begins none.
-            self.switch_us = CENTRE_US
+            self.radio.switch_us = CENTRE_US
 
-    def _read_radio(self, channels_us: Sequence[int], stamp_ms: int, now_s: float) -> bool:
-        self.sticks_at_s = now_s  # The sticks in force are reported only when they are renewed.
-        switch_us = channels_us[self._settings.channels.switch - 1]
+    def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
+        self.radio.sticks_at_s = (
+            now_s  # The sticks in force are reported only when they are renewed.
+        )
+        switch_us = channels_us[self._switch]
         if switch_us <= SWITCH_HIGH_US or not self._rested_us:
             self._rested_us = channels_us
-        moves_us = (abs(channels_us[i - 1] - self._rested_us[i - 1]) for i in self._switches)
+        moves_us = (abs(channels_us[i] - self._rested_us[i]) for i in self._switches)
         moved = max(moves_us, default=0) > SWITCH_MOVE_US
         self._overruled = (self._overruled or moved) and switch_us >= SWITCH_LOW_US
         motor_off = px4_checks.is_motor_off(self.parameters.values, channels_us)

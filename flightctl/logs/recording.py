@@ -98,7 +98,7 @@ class Recorder:
         frames += sent
         frames += [self._record(EVENT, event.name.encode()) for event in events]
         if trace:
-            frames.append(self._record(TRACE, array("f", trace).tobytes()))
+            frames.append(self._record(TRACE, array("f", sum(trace, ())).tobytes()))
         return frames
 
     def _header(self, setup: Setup) -> Iterator[bytes]:

@@ -1,40 +1,70 @@
 """What the model remembers of the sticks and rates, from one step to the next."""
 
-from collections import deque
+import functools
+from collections.abc import Callable
+from typing import NamedTuple
 
 from flightctl.flatten import flatten
 from flightctl.maths import Rotation, Vector
-from flightctl.model.curve import effects
-from flightctl.model.dynamics import LONGEST_DELAY_STEPS, Dynamics, shares_of
+from flightctl.model.curve import Curves, effects
+from flightctl.model.dynamics import Dynamics, shares_of
 from flightctl.model.predict import Lags, Shares, inputs_of, next_lags, settled_lags
 from flightctl.state import State, Sticks
+
+Line = tuple[float, ...]  # A stick's effects that are not felt yet, the oldest first.
+Recalled = tuple[Lags, tuple[Line, Line, Line, Line]]
+
+
+class Retention(NamedTuple):
+    curves: Curves
+    delay_steps: tuple[int, ...]
+    shares: Shares
+
+
+def retention_of(dynamics: Dynamics) -> Retention:
+    delay_steps = tuple(channel.delay_steps for channel in dynamics.channels)
+    return Retention(dynamics.curves, delay_steps, shares_of(dynamics.lags_s))
+
+
+def settled(retention: Retention, rates_body_radps: Vector, held: Sticks) -> Recalled:
+    """As if these rates had stood for long, and sticks with the effects `held`."""
+    a, b, c, d = ((one,) * steps for one, steps in zip(held, retention.delay_steps, strict=True))
+    return settled_lags(rates_body_radps, held), (a, b, c, d)
+
+
+def recall(
+    retention: Retention,
+    recalled: Recalled,
+    state: State,
+    rotation: Rotation,
+    wind_ned_mps: Vector,
+    sticks: Sticks,
+) -> tuple[tuple[float, ...], Recalled]:
+    """The regression's inputs at this state, and what to remember for the next."""
+    (lags, lines), newest = recalled, effects(retention.curves, sticks)
+    a, b, c, d = (
+        (*(line[i] for i in range(steps)), effect)
+        for line, steps, effect in zip(lines, retention.delay_steps, newest, strict=True)
+    )
+    felt = a[0], b[0], c[0], d[0]
+    inputs = inputs_of(state, rotation, wind_ned_mps, lags, felt)
+    lags = next_lags(lags, retention.shares, state.rates_body_radps, felt)
+    return inputs, (lags, (a[1:], b[1:], c[1:], d[1:]))
 
 
 class ModelMemory:
     def __init__(self, dynamics: Dynamics, rates_body_radps: Vector, held: Sticks) -> None:
-        """As if these rates had stood for long, and sticks with the effects `held`."""
-        self._curves, self._shares = dynamics.curves, shares_of(dynamics.lags_s)
-        self._delay_steps = [channel.delay_steps for channel in dynamics.channels]
-        self._lags = settled_lags(rates_body_radps, held)
-        self._past = deque([held] * (LONGEST_DELAY_STEPS + 1), LONGEST_DELAY_STEPS + 1)
+        retention = retention_of(dynamics)
+        self._recall = _flattened(retention)
+        self._recalled = settled(retention, rates_body_radps, held)
 
     def step(
         self, state: State, rotation: Rotation, wind_ned_mps: Vector, sticks: Sticks
     ) -> tuple[float, ...]:
-        """The regression's inputs at this state."""
-        past, (a, b, c, d) = self._past, self._delay_steps
-        past.appendleft(_effects(self._curves, sticks))
-        felt = past[a][0], past[b][1], past[c][2], past[d][3]
-        inputs, self._lags = _recall(self._shares, self._lags, state, rotation, wind_ned_mps, felt)
+        inputs, self._recalled = self._recall(self._recalled, state, rotation, wind_ned_mps, sticks)
         return inputs
 
 
-@flatten
-def _recall(
-    shares: Shares, lags: Lags, state: State, rotation: Rotation, wind_ned_mps: Vector, felt: Sticks
-) -> tuple[tuple[float, ...], Lags]:
-    inputs = inputs_of(state, rotation, wind_ned_mps, lags, felt)
-    return inputs, next_lags(lags, shares, state.rates_body_radps, felt)
-
-
-_effects = flatten(effects)
+@functools.lru_cache  # Many aircraft are made from one model.
+def _flattened(retention: Retention) -> Callable[..., tuple[tuple[float, ...], Recalled]]:
+    return flatten(recall, retention)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from flightctl.arrays import Array, Mask
+from flightctl.control.controller import END_OF_TRAVEL
 from flightctl.control.guidance import POSITION
 from flightctl.link.pulses import CENTRE_US, UNIT_US
 from flightctl.logs import columns
@@ -16,7 +17,6 @@ from flightctl.logs.series import Span, rms, rows_within, turned_ned, wrapped_ra
 from flightctl.logs.texts import Text
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
-from flightctl.runtime.flight import END_OF_TRAVEL
 from flightctl.runtime.setup import MENU, Setup
 from flightctl.safety.events import Event
 

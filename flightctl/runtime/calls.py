@@ -11,6 +11,10 @@ from flightctl.link.messages import Message
 from flightctl.link.pulses import Pulses
 from flightctl.safety.events import Event
 
+# For the log, in the path's axes: the state's four parts, the setpoint's place and heading, and the
+# nearest place on the path. Then the axes' origin, and their bearing with the number in the MENU.
+Trace = tuple[tuple[float, ...], ...]
+
 
 class Signal(IntFlag):
     """What the loop knows of this computer. Each is set while it holds, and logs store it."""
@@ -35,7 +39,7 @@ class Output(msgspec.Struct, gc=False):
     reports: list[Message] = []  # To ground stations, from a component of the aircraft.
     events: list[Event] = []
     pulses_us: Pulses = ()  # What the policy asked for, sent or not.
-    trace: tuple[float, ...] = ()  # With the pulses: see `Flight._trace`.
+    trace: Trace = ()  # With the pulses.
 
 
 class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -47,7 +51,7 @@ class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):
     sent: list[bytes]
     events: list[Event]
     pulses_us: Pulses
-    trace: tuple[float, ...] = ()
+    trace: Trace = ()
 
 
 class Status(NamedTuple):

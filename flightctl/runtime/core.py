@@ -38,7 +38,7 @@ class FlightCore:
         self.switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
-        self._known = monitors.bounds_of(setup.policy.dynamics)
+        self._margins = monitors.margins_for(setup.settings.limits, setup.policy.dynamics)
         self._called_s, self._masked_until_s = math.inf, -math.inf
         self._raised: list[Event] = []
         self._standing: list[Event] = []
@@ -63,15 +63,14 @@ class FlightCore:
 
     def review(self, now_s: float, out: Output) -> None:
         """The rest, once the answer is sent."""
-        setup, estimates = self._setup, self._estimates
+        estimates = self._estimates
         if self._engagement and out.pulses_us:
             self._engagement.review(estimates.flown, now_s, out)
         if not self._peer.flying:
             self._out_of_bounds = []
         elif estimates.flown.fresh and (state := estimates.flown.state):
             astray = monitors.of_place(estimates.site_ned_m(state), estimates.fence)
-            wild = monitors.of_motion(state, setup.settings.limits, self._known)
-            self._out_of_bounds = astray + wild
+            self._out_of_bounds = astray + monitors.of_motion(self._margins(state))
         if self._engagement and (found := self._out_of_bounds + self._engagement.findings):
             self._supervise(self._raised + found, now_s, 0.0, out)
             if not self.switch.engaged:
@@ -102,15 +101,15 @@ class FlightCore:
             states.lag_s,
             -self._estimates.site_ned_m(states.state)[2] if states.state else None,
             engagement.flight.error_m if engagement else None,
-            peer.sticks_us,
+            peer.radio.sticks_us,
         )
 
     def _supervise(self, raised: list[Event], now_s: float, step_s: float, out: Output) -> None:
         self._standing = standing = self._alarms.update(raised, now_s, step_s)
         seen = SWITCH_UNSEEN.isdisjoint(standing) and (
-            self.switch.engaged or not (self._peer.radio_lost or now_s < self._masked_until_s)
+            self.switch.engaged or not (self._peer.radio.lost or now_s < self._masked_until_s)
         )
-        out.events += self.switch.update(self._peer.switch_us if seen else None, standing)
+        out.events += self.switch.update(self._peer.radio.switch_us if seen else None, standing)
 
     def _conditions(self, now_s: float, step_s: float, signals: Signal) -> list[Event]:
         raised = [Event[str(signal.name)] for signal in signals] if signals else []

@@ -9,7 +9,7 @@ from flightctl.runtime.modes import ModeRequest
 from flightctl.runtime.setup import Setup
 from flightctl.safety.conduct import Echo
 from flightctl.safety.events import Event
-from flightctl.state import STEP_MS, State, Sticks
+from flightctl.state import State, Sticks
 
 IN_SHADOW = Event.STATE_FROZEN, Event.POLICY_FAILED
 
@@ -38,17 +38,19 @@ class Engagement:
         if request and request.failed:
             return [Event.MODE_REFUSED]
         still_first = peer.mode == self._first_mode and not (request and request.done)
-        choosing = not request and peer.mode_switch_moved_s >= self._started_s
+        choosing = not request and peer.radio.mode_switch_moved_s >= self._started_s
         if choosing or (peer.mode != self._mode and not still_first):
             return [Event.MODE_CHANGED]
-        return found + self._echo.conditions(peer.sticks_us, peer.sticks_at_s)
+        return found + self._echo.conditions(peer.radio.sticks_us, peer.radio.sticks_at_s)
 
     def answer(self, states: StateStream, now_s: float, out: Output) -> bool:
         """Command for a new state, if there is one. False if the policy failed."""
         peer, shadow = self._peer, self._setup.shadow
         if states.fresh and (state := states.state):
             flying = self._echo.heard or shadow
-            pulses_us = self._fly(state, states.steps, out) if flying else _copy(peer.sticks_us)
+            pulses_us = (
+                self._fly(state, states.steps, out) if flying else _copy(peer.radio.sticks_us)
+            )
             if not pulses_us:
                 return False
             if not shadow:
@@ -64,12 +66,10 @@ class Engagement:
     def review(self, states: StateStream, now_s: float, out: Output) -> None:
         """Call this after each answer for which the policy gave pulses."""
         assert states.state
-        peer, until_ms = self._peer, states.stamp_ms
-        # By their stamps, as in learning: the newest sticks may not have arrived yet.
-        steps = states.steps if peer.mode == self._mode else 0
-        earlier = range(until_ms - steps * STEP_MS, until_ms, STEP_MS)
+        peer = self._peer
         try:
-            since = [sticks_in(peer.sticks_at(stamp_ms)) for stamp_ms in earlier]
+            in_mode = peer.mode == self._mode
+            since = peer.radio.sticks_before(states.stamp_ms, states.steps) if in_mode else []
             found = self.flight.review(states.state, since, now_s, out)
         except Exception:
             found = [Event.POLICY_FAILED]
@@ -87,7 +87,7 @@ class Engagement:
 
     def _in_force(self) -> Sticks | None:
         """In another mode the sticks mean something else than the model learned."""
-        return sticks_in(self._peer.sticks_us) if self._peer.mode == self._mode else None
+        return sticks_in(self._peer.radio.sticks_us) if self._peer.mode == self._mode else None
 
 
 def _copy(pilot_us: Pulses) -> Pulses:

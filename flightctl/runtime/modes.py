@@ -39,7 +39,7 @@ class ModeRequest:
 
     def _may_begin(self, peer: Peer) -> bool:
         """If the pilot has just moved the mode switch, see first what comes of it."""
-        moved_s = peer.mode_switch_moved_s
+        moved_s = peer.radio.mode_switch_moved_s
         self._waited |= peer.heartbeat_at_s < moved_s + MODE_SWITCH_S
         settled = not self._waited or peer.heartbeat_at_s >= moved_s + MODE_SWITCH_S
         self.done = self._waited and peer.mode != self._leaving
@@ -52,5 +52,7 @@ class ModeRequest:
             del self._modes[0]
         # An earlier heartbeat may have been on its way, and an acknowledgement may be another's.
         heard = peer.heartbeat_at_s > asked_s + RETRY_S
-        self.done = (heard and peer.mode != self._leaving) or peer.mode_switch_moved_s > asked_s
+        self.done = (
+            heard and peer.mode != self._leaving
+        ) or peer.radio.mode_switch_moved_s > asked_s
         return refused or heard

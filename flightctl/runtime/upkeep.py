@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from flightctl.link import messages
 from flightctl.link.checks import Check
-from flightctl.link.parameters import Parameters
 from flightctl.link.peer import Peer
 from flightctl.runtime.calls import Output
 from flightctl.runtime.estimates import Estimates
@@ -36,12 +35,11 @@ class Upkeep:
         heard = now_s - peer.heartbeat_at_s <= HEARTBEAT_LIFE_S
         if not heard or peer.states.rebooted:  # It may come back with other settings.
             self._requests = 0
-            if not peer.parameters.is_new:
-                peer.parameters = Parameters(peer.parameter_names())
+            peer.parameters.forget()
         if now_s >= self._second_s:
             self._second_s = now_s + 1.0
             self._each_second(now_s, engaged, out)
-        if now_s >= self._poll_s:
+        if peer.polled and now_s >= self._poll_s:
             self._poll_s = now_s + POLL_S
             out.commands += [messages.request_message(self._system, one) for one in peer.polled]
         if engaged:

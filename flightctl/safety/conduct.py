@@ -6,7 +6,7 @@ from collections import deque
 from flightctl.control.setpoint import Setpoint, heading_error_rad, heading_of, to_level
 from flightctl.flatten import flatten
 from flightctl.link.pulses import Pulses
-from flightctl.maths import Vector, rotation_of, scale, subtract
+from flightctl.maths import Vector, dot, rotation_of, scale, sqrt, subtract
 from flightctl.safety.events import Event
 from flightctl.safety.monitors import STATE_LIFE_S
 from flightctl.settings import Limits
@@ -77,7 +77,7 @@ class Conduct:
     """Watches the aircraft follow its setpoint, in the path's own axes."""
 
     def __init__(self, limits: Limits, start: State, now_s: float) -> None:
-        self._limits, self._started_s, self._last = limits, now_s, start
+        self._limits, self._braked_s, self._last = limits, now_s + BRAKING_S, start
         speed_mps = math.hypot(*start.velocity_ned_mps)
         self._braking_m = speed_mps + speed_mps**2 / (2 * BRAKING_MPS2)
         self._turn_limit = 2 * math.sin(math.radians(limits.heading_error_deg) / 2)
@@ -86,11 +86,9 @@ class Conduct:
         self.error_m = 0.0
 
     def conditions(self, state: State, setpoint: Setpoint, now_s: float) -> list[Event]:
-        self.error_m = math.dist(state.position_ned_m, setpoint.position_ned_m)
-        room_m = self._limits.error_m + self._braking_m * (now_s - self._started_s < BRAKING_S)
-        astray, pitch, roll = _attitude_errors(state, setpoint)
-        near = self.error_m < room_m and abs(astray) < self._turn_limit
-        found = [] if near else [Event.POSE_LOST]
+        self.error_m, astray, pitch, roll = _errors(state, setpoint)
+        room_m = self._limits.error_m + (self._braking_m if now_s < self._braked_s else 0.0)
+        found = [] if self.error_m < room_m and astray < self._turn_limit else [Event.POSE_LOST]
         if self._pitch.is_lasting(pitch, now_s) or self._roll.is_lasting(roll, now_s):
             found.append(Event.SWINGING)
         if self._is_frozen(state, now_s):
@@ -99,26 +97,26 @@ class Conduct:
 
     def _is_frozen(self, state: State, now_s: float) -> bool:
         """Under new stamps, half of the state stands still, or a pose does despite its rates."""
-        last, self._last = self._last, state
-        moved = _lives(last[0], state[0], last.velocity_ned_mps, state.velocity_ned_mps)
-        turned = _lives(last[1], state[1], last.rates_body_radps, state.rates_body_radps)
-        self._moved_s = now_s if moved and now_s > self._moved_s else self._moved_s
-        self._turned_s = now_s if turned and now_s > self._turned_s else self._turned_s
+        (was_m, was, was_mps, was_radps), self._last = self._last, state
+        now_m, now, now_mps, now_radps = state
+        if now_s > self._moved_s and (now_m != was_m or _creeps(was_mps, now_mps)):
+            self._moved_s = now_s
+        if now_s > self._turned_s and (now != was or _creeps(was_radps, now_radps)):
+            self._turned_s = now_s
         return now_s - self._moved_s > STATE_LIFE_S or now_s - self._turned_s > STATE_LIFE_S
 
 
 @flatten
-def _attitude_errors(state: State, setpoint: Setpoint) -> Vector:
-    """Heading, pitch and roll, less what the path asks for, or a brisk zigzag would be a swing."""
+def _errors(state: State, setpoint: Setpoint) -> tuple[float, float, float, float]:
+    """Place, heading, pitch and roll. The path's own tilt is none, or a zigzag would be a swing."""
+    away = subtract(state.position_ned_m, setpoint.position_ned_m)
     rotation = rotation_of(state.attitude)
     heading = heading_of(rotation)
     asked = scale(to_level(heading, setpoint.acceleration_ned_mps2), 1 / GRAVITY_MPS2)
     pitch, roll, _ = subtract(rotation[2], asked)
-    return heading_error_rad(setpoint.heading, heading), pitch, roll
+    return sqrt(dot(away, away)), abs(heading_error_rad(setpoint.heading, heading)), pitch, roll
 
 
-Numbers = tuple[float, ...]
-
-
-def _lives(was: Numbers, pose: Numbers, was_rate: Numbers, rate: Numbers) -> bool:
-    return was != pose or (was_rate != rate and math.hypot(*rate) < MOVING)
+def _creeps(was_rate: Vector, rate: Vector) -> bool:
+    """Too slowly to show in every sample of the pose."""
+    return was_rate != rate and math.hypot(*rate) < MOVING

@@ -101,16 +101,16 @@ class Evidence:
         self._dues, self._found = (0.0, 0.0, 0.0, 0.0), 0.0
         self._steps = self._suspect_steps = 0
         self._lasting = self._sudden = self._size = 0.0
-        self.nudge = self.doubt = 0.0  # A doubt of 1 is certainty.
+        self.doubt = 0.0  # 1 is certainty.
 
-    def update(self, effect: float, surprise: float) -> None:
-        """The stick's part in the model's forecast, and what the forecast missed."""
+    def update(self, effect: float, surprise: float) -> float:
+        """From the stick's part in the model's forecast, and what that missed, the next probe."""
         self._steps += 1
         evidence, noise = self._weigh(effect, surprise), self._noise
         self._lasting += _share(self._steps) * (surprise - self._lasting)
         self._sudden += LATELY_SHARE / 2 * (surprise - self._lasting - self._sudden)
         if self._steps <= SETTLING_STEPS:
-            return
+            return 0.0
         # The model's error under a probe must not keep that probe going.
         probing = _min(noise.effort, RESONANCE * (self._size * self._size) * self._wave_power)
         ordinary = ODD * noise.usual + PROBE_ERROR * probing + 1e-12
@@ -125,10 +125,13 @@ class Evidence:
         probed = evidence / self._certain if self._suspect_steps > SETTLING_STEPS else 0.0
         self.doubt = _max(probed, abs(self._sudden) / self._gross)
         # Noise that happens to keep step with the probe is outgrown.
-        share = _min(self._idle_probe + suspicion**4.0, 1.0 + evidence / HUNCH)
+        share = _min(
+            self._idle_probe + (suspicion * suspicion) * (suspicion * suspicion),
+            1.0 + evidence / HUNCH,
+        )
         wanted = _min(full * share, MOST_PROBE)
         self._size += 0.5 * (wanted - self._size)
-        self.nudge = self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
+        return self._size * WAVE[(self._steps + self._phase) % len(WAVE)]
 
     def _weigh(self, effect: float, surprise: float) -> float:
         """The evidence under whichever timing is kindest to the stick."""

@@ -1,17 +1,16 @@
 """Conditions of the link and the flight, engaged or not. They decide nothing."""
 
 import math
+from collections.abc import Callable
 
 from flightctl.flatten import flatten
 from flightctl.link.peer import Peer
 from flightctl.link.states import StateStream
-from flightctl.maths import Vector, dot, rotation_of, sqrt, to_body
+from flightctl.maths import Vector, dot, rotation_of, to_body
 from flightctl.model.dynamics import ENVELOPE, Dynamics
 from flightctl.safety.events import Event
 from flightctl.settings import Fence, Limits
 from flightctl.state import State
-
-Bounds = list[tuple[float, float]]  # For each of the ENVELOPE.
 
 STATE_LIFE_S = 0.15
 MOST_LAG_S = 0.08
@@ -47,14 +46,14 @@ def of_stream(states: StateStream, now_s: float) -> list[Event]:
 
 
 def of_autopilot(peer: Peer, now_s: float) -> list[Event]:
-    found = [Event.RADIO_SILENT] if now_s - peer.radio_at_s > RADIO_LIFE_S else []
+    found = [Event.RADIO_SILENT] if now_s - peer.radio.switch_at_s > RADIO_LIFE_S else []
     if now_s - peer.heartbeat_at_s > HEARTBEAT_LIFE_S:
         found.append(Event.NO_HEARTBEAT)
     elif not peer.flying:
         found.append(Event.NOT_FLYING)
     if peer.rotor_off:
         found.append(Event.ROTOR_OFF)
-    if peer.radio_lost:
+    if peer.radio.lost:
         found.append(Event.RADIO_LOST)
     if peer.failsafe:
         found.append(Event.FAILSAFE)
@@ -65,34 +64,38 @@ def of_autopilot(peer: Peer, now_s: float) -> list[Event]:
 
 def of_place(site_ned_m: Vector, fence: Fence) -> list[Event]:
     north, east, down = site_ned_m
-    if math.hypot(north, east) > fence.radius_m or -down > fence.ceiling_m:
+    if north * north + east * east > fence.radius_m * fence.radius_m or -down > fence.ceiling_m:
         return [Event.FENCE_BREACHED]
     return [Event.TOO_LOW] if -down < fence.floor_m else []
 
 
-def of_motion(state: State, limits: Limits, known: Bounds) -> list[Event]:
-    upright, speed_mps, margin = _motion(state, known)
-    found = [Event.TOO_STEEP] if upright < math.cos(math.radians(limits.tilt_deg)) else []
-    if speed_mps > limits.speed_mps:
+def of_motion(margins: Vector) -> list[Event]:
+    tilt, speed, data = margins
+    found = [Event.TOO_STEEP] if tilt < 0.0 else []
+    if speed < 0.0:
         found.append(Event.TOO_FAST)
-    if margin <= 0.0:
+    if data <= 0.0:
         found.append(Event.OUTSIDE_DATA)
     return found
 
 
-@flatten
-def _motion(state: State, known: Bounds) -> Vector:
-    """The cosine of the tilt, the speed, and the least margin to any bound."""
+def margins_for(limits: Limits, dynamics: Dynamics) -> Callable[[State], Vector]:
+    upright, known = (
+        math.cos(math.radians(limits.tilt_deg)),
+        [dynamics.known[name] for name in ENVELOPE],
+    )
+    return flatten(_margins, upright, limits.speed_mps, known)
+
+
+def _margins(
+    upright: float, speed_mps: float, known: list[tuple[float, float]], state: State
+) -> Vector:
+    """To the limits of tilt and of speed, and to the nearest edge of what the model knows."""
     rotation = rotation_of(state.attitude)
     down = rotation[2]
     # The wind is not known in flight, so ground speed stands for airspeed. The tilt shows both.
     velocity = to_body(rotation, state.velocity_ned_mps)
-    margin = math.inf
-    for i, value in enumerate(velocity + (down[1], -down[0]) + state.rates_body_radps):
-        above, below = value - known[i][0], known[i][1] - value
-        margin = min(min(margin, above), below)
-    return down[2], sqrt(dot(velocity, velocity)), margin
-
-
-def bounds_of(dynamics: Dynamics) -> Bounds:
-    return [dynamics.known[name] for name in ENVELOPE]
+    values, margin = velocity + (down[1], -down[0]) + state.rates_body_radps, math.inf
+    for value, (low, high) in zip(values, known, strict=True):
+        margin = min(min(margin, value - low), high - value)
+    return down[2] - upright, speed_mps * speed_mps - dot(velocity, velocity), margin

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from flightctl.control.controller import NO_NUDGE
 from flightctl.flatten import flatten
-from flightctl.maths import Rotation, follow, rotation_of
+from flightctl.maths import follow, rotation_of
 from flightctl.model.curve import effects
-from flightctl.model.dynamics import Dynamics, shares_of
-from flightctl.model.memory import ModelMemory
+from flightctl.model.dynamics import Dynamics
+from flightctl.model.memory import Recalled, Retention, recall, retention_of, settled
 from flightctl.model.predict import (
     INPUT_COUNT,
     OUTPUTS,
@@ -16,7 +17,7 @@ from flightctl.model.predict import (
     closeness,
 )
 from flightctl.safety.evidence import WAVE, Evidence, Scrutiny
-from flightctl.state import CONTROLS, State, Sticks
+from flightctl.state import CONTROLS, State, Sticks, as_sticks
 
 # For each stick, the output that it drives. Heave is measured worst, and is in the least hurry.
 CYCLIC = Scrutiny(certain=36.0, gross=1.2, idle_probe=0.2)
@@ -43,71 +44,68 @@ class Expectation:
             ]
             for i, (output, _) in enumerate(WATCHED)
         ]
-        lag_shares = shares_of(dynamics.lags_s)[2:]
-        self.dynamics, self.gains = dynamics, list(map(sum, weights))
-        self.wave_answers = [list(_wave_answer(one, lag_shares)) for one in weights]
-        self.compare = flatten(_compare, dynamics.local_models, weights)
+        self.retention = retention = retention_of(dynamics)
+        self.gains = list(map(sum, weights))
+        self.wave_answers = [list(_wave_answer(one, retention.shares[2:])) for one in weights]
+        self.compare = flatten(_compare, retention, dynamics.local_models, weights)
 
 
 class Response:
     def __init__(self, expected: Expectation, state: State, sticks: Sticks) -> None:
-        held = effects(expected.dynamics.curves, sticks)
-        self._memory = ModelMemory(expected.dynamics, state.rates_body_radps, held)
+        held = effects(expected.retention.curves, sticks)
+        self._recalled = settled(expected.retention, state.rates_body_radps, held)
         self._compare, self._state = expected.compare, state
         self.evidence = [
             Evidence(scrutiny, expected.gains[i], expected.wave_answers[i], i * len(WAVE) // 4)
             for i, (_, scrutiny) in enumerate(WATCHED)
         ]
+        self.nudge = NO_NUDGE  # The probes, to be added to the next command.
 
-    @property
-    def nudge(self) -> Sticks:
-        """The probes, to be added to the next command."""
-        a, b, c, d = self.evidence
-        return a.nudge, b.nudge, c.nudge, d.nudge
-
-    @property
-    def mismatched(self) -> bool:
-        a, b, c, d = self.evidence
+    def mismatches(self, state: State, since: Sequence[Sticks]) -> bool:
+        """Takes a state, and the sticks that were in force at each step since the last one."""
+        if len(since) > 1:
+            self._bridge(state, since)
+        due, missed, self._recalled = self._compare(self._recalled, self._state, since[-1], state)
+        self._state, (a, b, c, d) = state, self.evidence
+        self.nudge = (
+            a.update(due[0], missed[0]),
+            b.update(due[1], missed[1]),
+            c.update(due[2], missed[2]),
+            d.update(due[3], missed[3]),
+        )
         return a.doubt > 1.0 or b.doubt > 1.0 or c.doubt > 1.0 or d.doubt > 1.0
 
-    def update(self, state: State, since: Sequence[Sticks]) -> None:
-        """A state, and the sticks that were in force at each step since the last one."""
-        for step, sticks in enumerate(since[:-1]):  # Bridge the samples that were lost.
+    def _bridge(self, state: State, since: Sequence[Sticks]) -> None:
+        """The samples that were lost."""
+        for step, sticks in enumerate(since[:-1]):
             last, share = self._state, 1 / (len(since) - step)
             velocity = follow(last.velocity_ned_mps, state.velocity_ned_mps, share)
             rates = follow(last.rates_body_radps, state.rates_body_radps, share)
-            self._step(last._replace(velocity_ned_mps=velocity, rates_body_radps=rates), sticks)
-        self._step(state, since[-1])
-
-    def _step(self, state: State, sticks: Sticks) -> None:
-        before, rotation = self._state, rotation_of(self._state.attitude)
-        inputs = self._memory.step(before, rotation, CALM, sticks)
-        compared = self._compare(inputs, before, rotation, state)
-        for i, (effect, surprise) in enumerate(compared):
-            self.evidence[i].update(effect, surprise)
-        self._state = state
+            self.mismatches(
+                last._replace(velocity_ned_mps=velocity, rates_body_radps=rates), [sticks]
+            )
 
 
 def _compare(
+    retention: Retention,
     models: LocalModels,
     weights: list[list[float]],
-    inputs: tuple[float, ...],
+    recalled: Recalled,
     before: State,
-    rotation: Rotation,
+    sticks: Sticks,
     after: State,
-) -> tuple[tuple[float, float], ...]:
+) -> tuple[Sticks, Sticks, Recalled]:
     """For each stick, its part in the model's forecast, and what that forecast missed."""
+    rotation = rotation_of(before.attitude)
+    inputs, recalled = recall(retention, recalled, before, rotation, CALM, sticks)
     expected = accelerations_of(models, inputs)
     measured = accelerations_between(before, rotation, after)
-    return tuple(
-        (
-            sum(
-                weight * inputs[FIRST_STICK + i + 4 * lag] for lag, weight in enumerate(weights[i])
-            ),
-            measured[output] - expected[output],
-        )
-        for i, (output, _) in enumerate(WATCHED)
-    )
+    due = [
+        sum(weight * inputs[FIRST_STICK + i + 4 * lag] for lag, weight in enumerate(of_stick))
+        for i, of_stick in enumerate(weights)
+    ]
+    missed = [measured[output] - expected[output] for output, _ in WATCHED]
+    return as_sticks(due), as_sticks(missed), recalled
 
 
 def _wave_answer(weights: Sequence[float], lag_shares: Sequence[float]) -> Iterator[float]:

@@ -111,7 +111,7 @@ def figure_start(log):
             elif frame.message_id == mavlink.MAVLINK_MSG_ID_LOCAL_POSITION_NED:
                 time_s = frame.decode().time_boot_ms / 1000
         if Event.FIGURE_STARTED in again.events:
-            return time_s, again.trace[-2]
+            return time_s, again.trace[-1][0]
     raise AssertionError("no figure was begun")
 
 

@@ -21,4 +21,4 @@ def test_a_radio_is_lost_while_a_signal_that_was_there_reads_zero(signals, lost)
     for signal in signals:
         channels = mavlink.MAVLink_rc_channels_message(0, 8, *[1500] * 18, signal)
         peer.update(scan(Packer(1, 1).pack(channels))[0], 0.0)
-    assert peer.radio_lost == lost
+    assert peer.radio.lost == lost

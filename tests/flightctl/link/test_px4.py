@@ -52,7 +52,7 @@ def test_every_command_is_the_stick_that_a_ulog_shows_and_comes_back_as_sent():
         setpoint = mock.setpoint_of(frame.decode())
         assert setpoint == pytest.approx([*map(stick_of, pulses_us)], abs=1e-6)
         peer.update(frames_of(mock.streamed(setpoint)), i / 50)
-        assert peer.sticks_us == pulses_us
+        assert peer.radio.sticks_us == pulses_us
 
 
 def test_a_figure_is_flown_and_the_pilot_gets_the_aircraft_back_in_position_mode(policy):

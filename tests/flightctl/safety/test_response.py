@@ -23,7 +23,7 @@ def most_doubt(policy, variant, lost_every=0):
         state, in_force = aircraft.state, sticks
         if not lost_every or step % lost_every:
             sticks = controller.step(placement.seen(state), response.nudge)
-            response.update(state, since)
+            response.mismatches(state, since)
             most, since = max(most, *(one.doubt for one in response.evidence)), []
         since.append(in_force)
         if most > 1:
