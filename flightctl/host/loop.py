@@ -32,6 +32,7 @@ class Loop:
         self._shared = line.port.channel, line.port.peer
         self._heir: Background[Report] | None = None
         self._closing = contextlib.ExitStack()
+        self._holding: tuple[bool, ...] = ()  # For each of the SIGNALS.
         self._signals = Signal.NONE
         self._requests: list[Frame] = []
         self._taken = 0
@@ -48,22 +49,20 @@ class Loop:
         """Whether another log is to follow."""
         line, board, core = self._line, self._board, endpoint.core
         assert isinstance(core, FlightCore)
-        origin_s, status_s, stopping, written = time.monotonic(), 0.0, False, 0
+        origin_s, status_s, stopping, written_s = time.monotonic(), 0.0, False, 0.0
 
-        def write(sent: list[bytes]) -> None:
-            nonlocal written
+        def write(data: bytes) -> None:
+            nonlocal written_s
             board.hold, board.torn = core.hold, True
-            line.write(b"".join(sent))
-            board.loop_beat_s, board.torn = time.monotonic(), bool(line.port.unsent)
-            written = len(sent)
+            line.write(data)
+            board.loop_beat_s = beat_s = time.monotonic()
+            board.torn, written_s = line.port.unsent != b"", written_s or beat_s
 
         for number, (frames, now_s) in enumerate(arrivals(line, origin_s)):
             if board.stopping and not stopping:
                 stopping, self._signals = True, self._signals | Signal.STOPPING
+            written_s = 0.0
             call = endpoint.call(frames + self._requests, now_s, self._signals, write)
-            written_s = board.loop_beat_s
-            if rest := call.sent[written:]:
-                write(rest)
             report = Report(number, call, written_s - origin_s - now_s, False, origin_s)
             if call.events or now_s >= status_s:
                 report.status, status_s = core.status(), now_s + STATUS_S
@@ -105,9 +104,10 @@ class Loop:
             self._requests, self._taken = [heard[0].frame], self._taken + 1
         if line.signer:
             board.stamp, board.unverified = line.signer.stamp, line.signer.refused > 0
-        unwatched = bool(self._heir) or now_s - board.watchdog_beat_s > WATCHDOG_LIFE_S
+        unwatched = self._heir is not None or now_s - board.watchdog_beat_s > WATCHDOG_LIFE_S
         holding = stopping, line.port.lost, unwatched, board.log_failed or board.dropped
-        self._signals = Signal(sum(compress(SIGNALS, holding))) if any(holding) else Signal.NONE
+        if holding != self._holding:
+            self._holding, self._signals = holding, Signal(sum(compress(SIGNALS, holding)))
         if now_s >= self._tidy_s:
             self._tidy_s = now_s + TIDY_S
             signal.alarm(ALARM_S)

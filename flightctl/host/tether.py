@@ -3,6 +3,7 @@
 import contextlib
 import ctypes
 import mmap
+import os
 import socket
 from array import array
 from collections import deque
@@ -79,7 +80,7 @@ class Tether:
     def __init__(self, end: socket.socket) -> None:
         end.setblocking(False)
         end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, BUFFER_BYTES)
-        self.socket = end
+        self.socket, self._descriptor = end, end.fileno()
         self._buffer = memoryview(bytearray(BUFFER_BYTES // 4))
         self._sent: deque[bytes] = deque(maxlen=KEPT_WORDS)
         self.broken = False  # The other process has gone.
@@ -93,7 +94,7 @@ class Tether:
         self._sent.append(data := _ENCODE(word))
         try:
             if descriptor is None:
-                self.socket.send(data)
+                os.write(self._descriptor, data)
             else:
                 socket.send_fds(self.socket, [data], [descriptor])
         except OSError as error:

@@ -135,8 +135,7 @@ class Watchdog:
             line.signer.link_id, line.signer.stamp = LinkId.WATCHDOG, board.stamp
         line.port.clear(board.torn)
         for number, (frames, now_s) in enumerate(arrivals(line, origin_s), self._number):
-            call = endpoint.call(frames, now_s)
-            line.write(b"".join(call.sent))
+            call = endpoint.call(frames, now_s, write=line.write)
             busy_s = time.monotonic() - origin_s - now_s
             self._publish([Report(number, call, busy_s, rescue=True, origin_s=origin_s)])
             if not endpoint.core.hold:

@@ -40,12 +40,13 @@ class Mode(IntEnum):
     BRAKE = 17
 
 
+MODE_NAMES = {mode.value: mode.name for mode in Mode}
 # In every other mode the autopilot holds height or position, and the sticks only make requests.
 STICK_MODES = (Mode.ACRO, Mode.STABILIZE)
 
 
 def mode_name(number: int) -> str:
-    return next((mode.name for mode in Mode if mode == number), f"mode {number}")
+    return MODE_NAMES.get(number) or f"mode {number}"
 
 
 def calibration_names(channels: Sequence[int]) -> list[str]:

@@ -19,7 +19,7 @@ V2 = 0xFD
 V1_HEADER, V2_HEADER, CHECKSUM, SIGNATURE = 6, 10, 2, 13
 START = re.compile(rb"[\xfd\xfe]")
 # Length, flags, system, component, and the message's id in two parts.
-V2_FIELDS, V1_FIELDS = Struct("<xBBxxBBHB"), Struct("<xBxBBB")
+V2_FIELDS, V1_FIELDS = Struct("<xBBxxBBHB").unpack_from, Struct("<xBxBBB").unpack_from
 V2_START = Struct("<BxxBBBHx")  # Length, sequence, system, component and message.
 CHECKSUM_FIELD = Struct("<H")
 KNOWN = {
@@ -87,9 +87,9 @@ def scan(
             unfinished = min(unfinished, start)
             continue
         if v2:
-            length, flags, system, component, message_id, high = V2_FIELDS.unpack_from(data, start)
+            length, flags, system, component, message_id, high = V2_FIELDS(data, start)
         else:
-            length, system, component, message_id = V1_FIELDS.unpack_from(data, start)
+            length, system, component, message_id = V1_FIELDS(data, start)
             flags = high = 0
         known = KNOWN.get(message_id)
         # Only MAVLink 2 may carry extensions that are newer than our dialect.
@@ -101,7 +101,7 @@ def scan(
             unfinished = min(unfinished, start)
             if not whole and message_id in CARRIERS and length <= known[1]:
                 break
-        elif mcrf4xx(data[at:end] + known[0]) == data[end] | data[end + 1] << 8:
+        elif mcrf4xx(data[at:end] + known[0]) == data[end] + 256 * data[end + 1]:
             if message_id in wanted:
                 frames.append(Frame(message_id, system, component, data[start:after]))
             # No checksum covers a signature. If bytes of it were lost, the next frame began there.

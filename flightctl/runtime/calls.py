@@ -34,12 +34,15 @@ class Hold(IntEnum):
     STICKS_AND_MODE = 2
 
 
-class Output(msgspec.Struct, gc=False):
-    commands: list[Message | Packed] = []  # To the autopilot, from our own system.
-    reports: list[Message] = []  # To ground stations, from a component of the aircraft.
-    events: list[Event] = []
-    pulses_us: Pulses = ()  # What the policy asked for, sent or not.
-    trace: Trace = ()  # With the pulses.
+class Output:
+    __slots__ = ("commands", "events", "pulses_us", "reports", "trace")
+
+    def __init__(self) -> None:
+        self.commands: list[Message | Packed] = []  # To the autopilot, from our own system.
+        self.reports: list[Message] = []  # To ground stations, from a component of the aircraft.
+        self.events: list[Event] = []
+        self.pulses_us: Pulses = ()  # What the policy asked for, sent or not.
+        self.trace: Trace = ()  # With the pulses.
 
 
 class Call(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -106,10 +106,10 @@ class FlightCore:
 
     def _supervise(self, raised: list[Event], now_s: float, step_s: float, out: Output) -> None:
         self._standing = standing = self._alarms.update(raised, now_s, step_s)
-        seen = SWITCH_UNSEEN.isdisjoint(standing) and (
-            self.switch.engaged or not (self._peer.radio.lost or now_s < self._masked_until_s)
-        )
-        out.events += self.switch.update(self._peer.radio.switch_us if seen else None, standing)
+        switch, radio = self.switch, self._peer.radio
+        masked = not switch.engaged and (radio.lost or now_s < self._masked_until_s)
+        unseen = masked or (standing and SWITCH_UNSEEN.intersection(standing))
+        out.events += switch.update(None if unseen else radio.switch_us, standing)
 
     def _conditions(self, now_s: float, step_s: float, signals: Signal) -> list[Event]:
         raised = [Event[str(signal.name)] for signal in signals] if signals else []

@@ -23,15 +23,19 @@ class Endpoint:
         frames: list[Frame],
         now_s: float,
         signals: Signal = Signal.NONE,
-        hurry: Callable[[list[bytes]], None] | None = None,
+        write: Callable[[bytes], object] = len,
     ) -> Call:
-        """`hurry` gets the first of the frames that are sent, as soon as they are known."""
-        out = self.core.answer(frames, now_s, signals)
-        sent, out.commands = list(map(self._commander.pack, out.commands)), []
-        if hurry:
-            hurry(sent)
-        self.core.review(now_s, out)
+        """`write` gets the answer as soon as it is known, and then whatever the review adds."""
+        core, commander = self.core, self._commander
+        out = core.answer(frames, now_s, signals)
+        sent = []
+        for command in out.commands:
+            sent.append(commander.pack(command))
+        write(b"".join(sent))
+        out.commands = []
+        core.review(now_s, out)
         if out.commands or out.reports:
-            sent += map(self._commander.pack, out.commands)
-            sent += map(self._reporter.pack, out.reports)
+            rest = [*map(commander.pack, out.commands), *map(self._reporter.pack, out.reports)]
+            write(b"".join(rest))
+            sent += rest
         return Call(now_s, signals, frames, sent, out.events, out.pulses_us, out.trace)
