@@ -36,6 +36,8 @@ class Scrutiny(NamedTuple):
 class Band:
     """Passes the frequencies around the WAVE's."""
 
+    __slots__ = ("_once", "_slow", "_twice")
+
     def __init__(self, first: float) -> None:
         self._slow, self._once, self._twice = first, 0.0, 0.0
 
@@ -66,6 +68,8 @@ class Timing:
 
 class Noise:
     """Measured in flight. A shock that neither a live nor a dead stick explains widens it."""
+
+    __slots__ = ("_if_dead", "effort", "if_healthy", "usual")
 
     def __init__(self) -> None:
         self.usual = self.if_healthy = self._if_dead = self.effort = 0.0  # Mean squares.
