@@ -21,6 +21,15 @@ numbers = st.floats(-20, 20)
 states = st.builds(state_of, st.tuples(*[numbers] * 12))
 
 
+def leaves(value):
+    return [one for part in value for one in leaves(part)] if isinstance(value, tuple) else [value]
+
+
+def same(flat, written):
+    """A root may differ in its last bit."""
+    return leaves(flat) == pytest.approx(leaves(written), rel=1e-12, abs=1e-12)
+
+
 class Pair(NamedTuple):
     vector: Vector
     number: float
@@ -36,7 +45,7 @@ def sample(gain: float, pair: Pair, unused: Vector, x: float) -> tuple[Pair, flo
 def test_it_is_a_partial(gain, vector, number, x):
     arguments = Pair(vector, number), vector, x
     flat = flatten(sample, gain)(*arguments)
-    assert flat == sample(gain, *arguments)
+    assert same(flat, sample(gain, *arguments))
     assert isinstance(flat[0], Pair)
 
 
@@ -71,13 +80,15 @@ def law(policy):
 def test_the_law_that_flies_is_the_one_that_is_written(law, start, state, clock, pace):
     track = Placement(maneuver_of(choose("triangle").plan), start).track
     progress, guidance = Progress(clock, 0.99 * clock, pace), law.network.guidance
-    assert law.guide(track, progress, state) == controller._guide(guidance, track, progress, state)
+    assert same(
+        law.guide(track, progress, state), controller._guide(guidance, track, progress, state)
+    )
     setpoint = setpoint_of(track, guidance, progress)
     memory = fresh_memory(start, setpoint)
     for _ in range(3):
         arguments = memory, state, setpoint, (0.01, 0.0, -0.02, 0.0)
         *_, memory = written = controller._steer(law.network, law.airframe, *arguments)
-        assert law.steer(*arguments) == written
+        assert same(law.steer(*arguments), written)
 
 
 def test_many_local_models_are_not_too_deep_for_the_parser():
