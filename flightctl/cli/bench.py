@@ -20,6 +20,7 @@ from hil.aircraft.hangar import Hangar, hangar_of
 from hil.aircraft.noise import Weather
 from hil.bench import keyboard
 from hil.bench.clocks import pseudo_terminal, real_time
+from hil.bench.coached import Coached
 from hil.bench.debrief import debrief
 from hil.bench.library import read_scenario
 from hil.bench.piloted import piloted_log
@@ -61,6 +62,7 @@ def serve(arguments: Namespace) -> bool:
 def _attendants(
     arguments: Namespace, trial: Trial, stack: contextlib.ExitStack
 ) -> Iterator[Callable[[], None]]:
+    yield Coached(trial, arguments.seed, note).attend
     if arguments.gcs:
         yield Station(trial, stack.enter_context(open_port(arguments.gcs))).attend
     if arguments.keys:

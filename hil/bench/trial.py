@@ -16,6 +16,7 @@ from flightctl.runtime.operator import choice
 from flightctl.runtime.setup import MENU
 from flightctl.safety.events import Event
 from flightctl.state import RATE_HZ, STEP_S, angles_of
+from hil.aircraft.base import ZERO
 from hil.aircraft.pilot import Aim
 from hil.bench.line import Arrivals, Line
 from hil.bench.parameters import GROUND_STATION
@@ -33,7 +34,7 @@ HOVER_S = 60.0
 PATIENCE = 1.2  # A figure gets this much more than its own time.
 KEPT_STEPS = 3600 * RATE_HZ
 OPERATOR = GROUND_STATION, 190
-HOVER, UNEVENTFUL = Plan(), Script()
+HOVER, UNEVENTFUL, STILL = Plan(), Script(), Aim(ZERO, 0.0)
 
 
 class Result(NamedTuple):
@@ -73,6 +74,7 @@ class Trial:
         self._held, self._toured = True, -1
         self.heard: list[Frame] = []  # From the runtime, since the last step.
         self.relayed: list[bytes] = []  # For the runtime, from a ground station.
+        self.errand = STILL  # The pilot adds its speeds and its wiggle to the script's.
         self.stall_s = 0.0  # What the script asks of the clock, before the next step.
 
     @property
@@ -147,11 +149,12 @@ class Trial:
             self.account = copy.deepcopy(self.witness)
 
     def _move_aim(self) -> None:
-        aim, hands = self._aim, self.world.conditions.pilot
-        velocity, turn_radps = hands.velocity_ned_mps, math.radians(hands.turn_degps)
+        aim, hands, errand = self._aim, self.world.conditions.pilot, self.errand
+        velocity = add(hands.velocity_ned_mps, errand.velocity_ned_mps)
+        turn_radps = math.radians(hands.turn_degps) + errand.turn_radps
         position = add(aim.position_ned_m, scale(velocity, STEP_S))
         heading_rad = aim.heading_rad + turn_radps * STEP_S
-        self._aim = Aim(position, heading_rad, velocity, turn_radps)
+        self._aim = Aim(position, heading_rad, velocity, turn_radps, errand.wiggle)
 
     def _count_step(self) -> None:
         """The script waits until the runtime is heard, and for a while until it is ready."""

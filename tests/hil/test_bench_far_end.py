@@ -7,11 +7,13 @@ import json
 import pytest
 
 from flightctl.cli.main import main
+from flightctl.coach.coach import Coach
 from flightctl.link import messages
 from flightctl.link.framer import Framer, Packer
 from flightctl.paths.maneuver import choose
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
+from flightctl.settings import Settings
 from flightctl.state import STEP_S
 from hil.bench.timing import Timing
 
@@ -23,10 +25,13 @@ def far_end(monkeypatch):
     def connect(answer):
         steps = itertools.count()
 
-        def real_time(trial, _port, should_stop, _attendants=()):
+        def real_time(trial, _port, should_stop, attendants=()):
             sent = []
             while not trial.over and not should_stop():
-                sent = answer(trial.step(b"".join(sent)), next(steps) * STEP_S)
+                trial.hear(b"".join(sent))
+                for attend in attendants:
+                    attend()
+                sent = answer(trial.step(b""), next(steps) * STEP_S)
             return Timing()
 
         for module in "flightctl.cli.bench", "hil.bench.sortie":
@@ -39,6 +44,11 @@ def far_end(monkeypatch):
 def fly(policy, **options):
     endpoint, framer = Endpoint(Setup(policy, **options)), Framer()
     return lambda data, now_s: endpoint.call(framer.feed(data), now_s).sent
+
+
+def record(coach):
+    framer = Framer()
+    return lambda data, now_s: coach.step(framer.feed(data), now_s)[:1]
 
 
 def serve(capsys, *options):
@@ -75,6 +85,31 @@ def test_it_is_no_failure_to_be_watched(far_end, policy, capsys):
         far_end(watcher)
         code, out = serve(capsys, "--seconds=1")
         assert (code, "only watched" in out) == (0, True)
+
+
+def test_the_pilot_flies_the_card_for_record(far_end, capsys):
+    coach = Coach(Settings(), baud=115_200)
+    far_end(record(coach))
+    assert serve(capsys, "--seconds=270")[0] == 0
+    assert coach.logbook.card.missing == []
+
+
+def test_the_pilot_hovers_for_a_runtime_even_after_record(far_end, policy, capsys):
+    coach = Coach(Settings(), baud=115_200)
+    watch, recorder, runtime = (
+        record(coach),
+        record(Coach(Settings(), 115_200)),
+        fly(policy, shadow=True),
+    )
+
+    def answer(data, now_s):
+        watch(data, now_s)
+        return (recorder if now_s < 8 else runtime)(data, now_s)
+
+    far_end(answer)
+    assert main(["hil", "serve", "--port=far", "--seconds=10"]) == 0
+    assert capsys.readouterr().err.count("flies the card") == 1
+    assert not any(item.flown_s for item in coach.logbook.card.items[:-1])
 
 
 @pytest.mark.parametrize(
