@@ -96,10 +96,13 @@ def _weakness(
 
 def _update_rate_hz(sticks: Array) -> float:
     """A slow receiver or logger repeats its values, so they move in steps with rests between."""
-    moving = np.abs(np.diff(sticks, axis=0)).max(axis=1) > 0.005
+    changes = np.abs(np.diff(sticks, axis=0)).max(axis=1)
+    moving = changes > 0.005
     moves = spans_of(moving)
     # Resampling may spread one step over two samples. Longer moves show a faster source.
     smooth = sum(move.stop - move.start for move in moves if move.stop - move.start > 2)
-    if len(moves) < 100 or smooth > 0.1 * moving.sum():
+    # So do rests in which the sticks creep on, as they do under a quiet hand.
+    creeping = changes[~moving].sum() > 0.5 * changes.sum()
+    if len(moves) < 100 or smooth > 0.1 * moving.sum() or creeping:
         return RATE_HZ
     return RATE_HZ / float(np.quantile(np.diff([move.start for move in moves]), 0.25))

@@ -33,8 +33,9 @@ class Words:
 
     def logs(self) -> list[str]:
         origin, kept = self._model.origin, self._feel.to_tilt[NUDGE_STEPS]
-        lines = [_log(source, origin.mode) for source in origin.logs]
-        if origin.mode == "ACRO" and not self._model.problems and kept.max() < LEVELS_ITSELF:
+        sound = not self._model.problems
+        lines = [_log(source, origin.mode, sound) for source in origin.logs]
+        if origin.mode == "ACRO" and sound and kept.max() < LEVELS_ITSELF:
             lines.append(
                 "CHECK THE MODE: it levels itself as in STABILIZE, and `fly` will ask for ACRO. "
                 'For a CSV log, set mode = "stabilize" under [csv] in the --config file.'
@@ -77,11 +78,13 @@ def _stick(dynamics: Dynamics, control: int, response: float) -> str:
     return f"{CONTROLS[control].capitalize()}: {'; '.join(facts)}."
 
 
-def _log(source: Source, mode: str) -> str:
+def _log(source: Source, mode: str, sound: bool) -> str:
     north, east = source.wind_ned_mps
     speed, bearing = math.hypot(north, east), math.degrees(math.atan2(-east, -north)) % 360
     air = f"{speed:.1f} m/s of wind from {bearing:.0f}°" if speed > 0.5 else "no steady wind"
-    line = f"{source.name}: {source.used_s:.0f} s of {mode}, in {air}"
+    line = f"{source.name}: {source.used_s:.0f} s of {mode}"
+    if sound:  # The wind is inferred from the model's drag, and is no better than that.
+        line += f", in {air}"
     if lag_s := source.velocity_lag_s:
         order = "trails" if lag_s > 0 else "leads"
         line += f"; its velocity {order} its attitude by {abs(lag_s):.2f} s"

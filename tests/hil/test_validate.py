@@ -10,16 +10,18 @@ from flightctl.errors import InputError
 from flightctl.logs.flight import RATES, STICKS
 from flightctl.logs.read import flight_in, read_flight
 from flightctl.settings import Settings
-from flightctl.state import GRAVITY_MPS2, STEP_S
+from flightctl.state import CONTROLS, GRAVITY_MPS2, STEP_S
 from hil.aircraft import r50
 from hil.aircraft.hangar import hangar_of
 from hil.aircraft.noise import LIGHT_GUSTS, Weather
+from hil.aircraft.pilot import Aim
 from hil.bench.piloted import piloted_log
 from hil.identify.model import identify
 from hil.identify.offset import aligned, position_lag_s
 from hil.search.train import train
 from hil.validate.held_out import BASELINE
 from hil.validate.response import Hovering
+from hil.validate.words import Words
 
 BAND_RADPS = np.geomspace(0.5, 20, 60)
 
@@ -94,6 +96,8 @@ def test_several_logs_combine_and_each_gets_its_wind():
     assert [np.hypot(*log.wind_ned_mps) for log in model.origin.logs] == pytest.approx(
         [0, 4], abs=0.5
     )
+    calm, windy = Words(model).logs()
+    assert ("no steady wind" in calm, "m/s of wind from" in windy) == (True, True)
 
 
 def test_vibration_does_not_bend_the_model(flight):
@@ -151,6 +155,13 @@ def test_a_poor_log_gets_a_verdict_and_no_policy(flight, change, subject):
     assert subject in [problem.subject for problem in model.problems]
     with pytest.raises(InputError):
         train(model)
+
+
+def test_a_still_hover_shows_neither_a_wind_nor_stale_sticks(monkeypatch):
+    monkeypatch.setattr("hil.bench.piloted.card", lambda start, *_: [Aim(start, 0.0)] * 5000)
+    model = identify([flown(0, weather=Weather(0.0, 0.8))]).model
+    assert [problem.subject for problem in model.problems] == list(CONTROLS)
+    assert Words(model).logs() == ["0.tlog: 100 s of ACRO."]
 
 
 def test_logs_of_different_settings_do_not_combine(flight):
