@@ -1,10 +1,7 @@
 """demo: from a piloted flight to a hover, three figures and their report, on the built-in R-50."""
 
-import subprocess
-import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from flightctl.cli.learning import trained
 from flightctl.cli.terminal import emit, metres, note
@@ -18,9 +15,6 @@ from flightctl.report.html import report_page
 from flightctl.report.review import review_of
 from flightctl.settings import Settings
 
-if TYPE_CHECKING:
-    from hil.bench.trial import Trial
-
 WRITTEN = "piloted.tlog", "model.json", "policy.json", "hover.html", "figures.tlog", "report.html"
 
 
@@ -28,8 +22,11 @@ def demo(arguments: Namespace) -> bool:
     from hil.aircraft.hangar import hangar_of
     from hil.aircraft.noise import LIGHT_GUSTS
     from hil.aircraft.r50 import Variant
+    from hil.bench.child import started_fly
+    from hil.bench.clocks import pseudo_terminal, real_time
     from hil.bench.drawing import draw_hovers
     from hil.bench.piloted import piloted_log
+    from hil.bench.scenario import Scenario
     from hil.bench.score import SETTLE_S
     from hil.bench.trial import Trial
     from hil.bench.world import World
@@ -58,7 +55,11 @@ def demo(arguments: Namespace) -> bool:
         )
         for by_pilot in (False, True)
     )
-    _fly(ours, out)
+    with (
+        pseudo_terminal() as (port, name),
+        started_fly(name, policy, Scenario(), "hover", out / "flight.tlog", shown=True) as fly,
+    ):
+        real_time(ours, port, lambda: bool(fly.gave_up))
     while not pilots.over:
         pilots.step(b"")
 
@@ -110,16 +111,3 @@ def _folder(out: Path) -> Path:
             out, f"cannot write there ({error.strerror})", "Choose another --out"
         ) from None
     return out
-
-
-def _fly(trial: "Trial", out: Path) -> None:
-    from hil.bench.clocks import pseudo_terminal, real_time
-
-    with pseudo_terminal() as (port, name):
-        files = f"--policy={out / 'policy.json'}", f"--log={out / 'flight.tlog'}"
-        command = [sys.executable, "-P", "-m", "flightctl", "fly", name, *files]
-        with subprocess.Popen(command, stdout=sys.stderr) as runtime:
-            try:
-                real_time(trial, port, lambda: runtime.poll() is not None)
-            finally:
-                runtime.terminate()

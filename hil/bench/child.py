@@ -25,8 +25,14 @@ EXIT_S = 10.0
 
 @contextlib.contextmanager
 def started_fly(
-    port: str, policy: Policy, scenario: Scenario, maneuver: str, log: Path | None
+    port: str,
+    policy: Policy,
+    scenario: Scenario,
+    maneuver: str,
+    log: Path | None,
+    shown: bool = False,
 ) -> Iterator["Child"]:
+    """If it is `shown`, it has our keyboard, and prints to our standard error."""
     runtime = scenario.runtime
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -53,17 +59,18 @@ def started_fly(
         # If we are ended, `fly` must not be left waiting for its port for ever.
         before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         try:
-            with contextlib.closing(Child(command, folder / "errors.txt")) as child:
+            with contextlib.closing(Child(command, folder / "errors.txt", shown)) as child:
                 yield child
         finally:
             signal.signal(signal.SIGTERM, before)
 
 
 class Child:
-    def __init__(self, command: list[str], errors: Path) -> None:
+    def __init__(self, command: list[str], errors: Path, shown: bool) -> None:
         with errors.open("wb") as file:
             quiet = subprocess.DEVNULL
-            self._watchdog = psutil.Popen(command, stdin=quiet, stdout=quiet, stderr=file)
+            stdin, stdout, stderr = (None, sys.stderr, None) if shown else (quiet, quiet, file)
+            self._watchdog = psutil.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr)
         self._errors, self._faults = errors, HEALTHY.computer
         self._loops: list[psutil.Process] = []
         self._due_s = self._warm_s = 0.0
