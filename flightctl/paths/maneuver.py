@@ -83,9 +83,11 @@ class Chosen(NamedTuple):
     notices: list[str]  # What the pilot must know, such as items that will not be flown.
 
 
-def choose(name: str, size: float = 1.0, speed_mps: float | None = None) -> Chosen:
-    """`hover`, one of the FIGURES, or a file."""
-    plan, notices = _read(name)
+def choose(
+    name: str, size: float = 1.0, speed_mps: float | None = None, own: Plan | None = None
+) -> Chosen:
+    """`hover`, one of the FIGURES, or a file, for whose contents `own` may stand."""
+    plan, notices = (own, []) if own else _read(name)
     plan = plan.resized(size)
     if speed_mps:
         plan = at_speed(plan, speed_mps)

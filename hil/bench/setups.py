@@ -1,7 +1,6 @@
 """How the runtime is set up for a scenario, and why it may not fly one."""
 
 import sys
-import tempfile
 
 import msgspec
 
@@ -13,7 +12,6 @@ from flightctl.runtime.setup import Setup, proved_figures
 from flightctl.state import as_sticks
 from hil.bench.outcome import Outcome
 from hil.bench.scenario import Scenario
-from hil.bench.toml_text import toml_of
 
 
 def setup_of(name: str, scenario: Scenario, maneuver: str, policy: Policy) -> Setup:
@@ -52,12 +50,8 @@ def refusal_of(outcome: Outcome, scenario: Scenario, setup: Setup) -> Outcome | 
 
 
 def _plan_of(name: str, scenario: Scenario, maneuver: str) -> Plan:
-    size, speed_mps = scenario.size, scenario.runtime.speed_mps
+    own = scenario.path if maneuver == "path" else None
     try:
-        if not (scenario.path and maneuver == "path"):
-            return choose(maneuver, size, speed_mps).plan
-        with tempfile.NamedTemporaryFile("w", suffix=".toml") as file:  # Just as `fly` gets it.
-            print(toml_of(scenario.path), file=file, flush=True)
-            return choose(file.name, size, speed_mps).plan
+        return choose(maneuver, scenario.size, scenario.runtime.speed_mps, own).plan
     except InputError as error:
         raise InputError(name, error.cause, "Change its path, size or speed") from None
