@@ -32,7 +32,8 @@ def flatten(function: Callable[..., Result], *constants: object) -> Callable[...
     arguments = [program.symbols(kind) for kind in kinds]
     result = _traceable(function)(*constants, *arguments)
     source = program.source(function.__name__, arguments, result)
-    scope: dict[str, Any] = {**MATH, "new": tuple.__new__, **program.classes}
+    scope: dict[str, Any] = {"__name__": function.__module__, "new": tuple.__new__}
+    scope |= MATH | program.classes
     exec(compile(source, f"<{function.__name__}, flattened>", "exec"), scope)
     flat: Callable[..., Result] = scope[function.__name__]
     return flat

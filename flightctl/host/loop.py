@@ -9,6 +9,7 @@ from flightctl.host import realtime
 from flightctl.host.arrivals import arrivals
 from flightctl.host.background import Background
 from flightctl.host.disk import PATIENCE_S, QUEUED_ITEMS, SHORTEST_LOG_S
+from flightctl.host.prefetch import prefetcher
 from flightctl.host.scribe import Heir
 from flightctl.host.tether import Board, Moved, Report, Request, Tether
 from flightctl.link.framer import Frame
@@ -37,6 +38,7 @@ class Loop:
         self._requests: list[Frame] = []
         self._taken = 0
         self._tidy_s = 0.0
+        self._prefetch = prefetcher()
 
     def run(self, endpoint: Endpoint) -> None:
         """Until told to stop, and then until the hand-back is over."""
@@ -59,6 +61,7 @@ class Loop:
             board.torn, written_s = line.port.unsent != b"", written_s or beat_s
 
         for number, (frames, now_s) in enumerate(arrivals(line, origin_s)):
+            self._prefetch()
             if board.stopping and not stopping:
                 stopping, self._signals = True, self._signals | Signal.STOPPING
             written_s = 0.0

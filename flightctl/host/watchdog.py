@@ -38,21 +38,22 @@ class Screen(Protocol):
 def start_loop(setup: Setup, line: Line, board: Board) -> tuple[int, Tether]:
     """Call this before any thread starts."""
     endpoint, (ours, theirs) = Endpoint(setup), Tether.pair()
+    loop = Loop(setup, line, board, theirs)
     board.watchdog_beat_s = time.monotonic()
     board.loop_beat_s = board.watchdog_beat_s + STARTING_S
     if not (pid := os.fork()):
         ours.socket.close()
-        _be_loop(theirs, lambda: Loop(setup, line, board, theirs).run(endpoint))
+        _be_loop(theirs, loop, endpoint)
     theirs.socket.close()
     return pid, ours
 
 
-def _be_loop(tether: Tether, run: Callable[[], None]) -> NoReturn:
+def _be_loop(tether: Tether, loop: Loop, endpoint: Endpoint) -> NoReturn:
     try:
         # So that what kills or stops the user's job leaves one of us to hand back.
         os.setpgid(0, 0)
         realtime.claim_for_loop()
-        run()
+        loop.run(endpoint)
     except BaseException:
         tether.send(Crash(traceback.format_exc()))  # Printing it might block.
     finally:
