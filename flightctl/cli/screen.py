@@ -10,9 +10,8 @@ from flightctl.cli.keys import Keys, owns_terminal
 from flightctl.cli.terminal import emit, note
 from flightctl.host.background import Background
 from flightctl.host.tether import Report
-from flightctl.link.checks import Check
 from flightctl.runtime.announcer import WARM_UP_S
-from flightctl.runtime.calls import Call
+from flightctl.runtime.calls import Call, Status
 from flightctl.runtime.setup import Setup
 from flightctl.safety.events import Event
 
@@ -72,7 +71,7 @@ class Screen(Printer):
             if report.call.events:
                 self.put(functools.partial(self._print_events, report.call))
             if report.status and not self._live:
-                self._review(report.call, report.status.checklist)
+                self._review(report.call, report.status)
             elif report.status and self._queue.qsize() < 2:  # No picture is worth a queue.
                 self.put(functools.partial(self._draw, report))
 
@@ -81,7 +80,10 @@ class Screen(Printer):
             facts = {"time_s": round(call.now_s, 3), "event": event.name.lower()}
             emit(self._arguments, facts, f"{call.now_s:8.2f} s  {event.text}")
 
-    def _review(self, call: Call, checklist: list[Check]) -> None:
+    def _review(self, call: Call, status: Status) -> None:
+        checklist, had_passed = status.checklist, {ok for _, ok in self._passed} == {True}
+        if had_passed and Event.STATE_SILENT.text in status.standing:
+            return  # The rates are falling, and their remedy would mislead.
         passed = [(check.name, check.passed) for check in checklist]
         settled = call.now_s > WARM_UP_S or Event.READY in call.events
         if (settled and passed != self._passed) or Event.REFUSED in call.events:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from flightctl.navigation.navigator import Navigator
 
 MOST_RESETS, RESETS_S = 3, 5.0
+SURE_HEADING_DEG = 2.0  # More would move a figure's far corner by about 0.3 m.
 
 
 class Estimates:
@@ -101,9 +102,12 @@ class Estimates:
             return [
                 Check("own filter", False, f"{health}: our filter needs an IMU, a compass and GPS")
             ]
-        blind = self.fence is self._open_fence
-        finding = "started in flight: the height floor is not checked" if blind else "healthy"
-        return [Check("own filter", True, finding)]
+        sigma_deg, notes = math.degrees(self._navigator.heading_sigma_rad), []
+        if self.fence is self._open_fence:
+            notes.append("started in flight: the height floor is not checked")
+        if sigma_deg > SURE_HEADING_DEG:
+            notes.append(f"the heading may be {sigma_deg:.0f}° off: fly a turn and a dash first")
+        return [Check("own filter", True, "; ".join(notes) or "healthy")]
 
     def forgive_lag(self) -> None:
         self.flown.lag_s = 0.0
