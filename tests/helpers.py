@@ -31,3 +31,10 @@ def sample(time_ms, row, channels_us):
         mavlink.MAVLink_rc_channels_message(time_ms, 8, *channels_us, *[0] * 11, 255),
         mavlink.MAVLink_local_position_ned_message(time_ms, *row[:3], *row[6:9]),
     ]
+
+
+def steered(controller, state, *nudge):
+    """A whole step of a policy, with no flight core around it."""
+    sticks = controller.command(state, *nudge)
+    controller.advance(state)
+    return sticks

@@ -81,11 +81,6 @@ class Controller:
             speed_ned_mps=to_level(axes, self._memory.speed_ned_mps),
         )
 
-    def step(self, state: State, nudge: Sticks = NO_NUDGE) -> Sticks | None:
-        sticks = self.command(state, nudge)
-        self.advance(state)
-        return sticks
-
     def command(self, state: State, nudge: Sticks = NO_NUDGE) -> Sticks | None:
         """The sticks, or None if the arithmetic failed: no number is a safe stand-in."""
         sticks, total, self._memory = self._law.steer(self._memory, state, self.setpoint, nudge)

@@ -1,8 +1,8 @@
-"""A core on a line: its framer, and its messages as numbered frames."""
+"""A core on a line: its messages as numbered frames."""
 
 from collections.abc import Callable
 
-from flightctl.link.framer import Frame, Framer, Packer
+from flightctl.link.framer import Frame, Packer
 from flightctl.link.messages import OUR_COMPONENT
 from flightctl.runtime.calls import Call, Hold, Signal
 from flightctl.runtime.core import FlightCore
@@ -14,7 +14,6 @@ class Endpoint:
     def __init__(self, setup: Setup, rescuing: Hold | None = None) -> None:
         """With `rescuing`, the core only gives back what a lost one held."""
         self.core = FlightCore(setup) if rescuing is None else Rescue(setup, rescuing)
-        self.framer = Framer()
         self._commander = Packer(setup.settings.own_system, OUR_COMPONENT)
         self._reporter = Packer(setup.settings.autopilot_system, OUR_COMPONENT)
 

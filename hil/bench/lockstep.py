@@ -8,7 +8,7 @@ from unittest import mock
 
 from flightctl.host.arrivals import TIMER_S
 from flightctl.host.watchdog import HUNG_S, IDLE_HUNG_S
-from flightctl.link.framer import Frame
+from flightctl.link.framer import Frame, Framer
 from flightctl.runtime.calls import Call, Signal
 from flightctl.runtime.endpoint import Endpoint
 from flightctl.runtime.setup import Setup
@@ -30,7 +30,7 @@ class Host:
     def __init__(self, endpoint: Endpoint, setup: Setup | None = None) -> None:
         """The watchdog can take over only if it has the `setup`."""
         self._endpoint, self._setup = endpoint, setup
-        self._unread = b""
+        self._framer, self._unread = Framer(), b""
         self._called_s, self._due_s = 0.0, TIMER_S
         self._exited = self.rescuing = False
 
@@ -50,7 +50,7 @@ class Host:
 
     def _read(self) -> list[Frame]:
         data, self._unread = self._unread, b""
-        return self._endpoint.framer.feed(data)
+        return self._framer.feed(data)
 
     def _runs(self, now_s: float, faults: Computer) -> bool:
         if (faults.killed or faults.stalled) and self._setup and not self.rescuing:

@@ -16,6 +16,7 @@ from hil.bench.runner import Bench, run
 from hil.bench.scenario import Check, Scenario
 from hil.identify.model import identify
 from hil.search.train import train
+from tests.helpers import steered
 
 
 def test_one_policy_flies_every_manoeuvre_on_the_r50(policy):
@@ -63,7 +64,7 @@ def ring_down_s(aircraft, policy, control):
         knocked = [
             stick + 0.1 * (i == control and 1000 <= step < 1005) for i, stick in enumerate(sticks)
         ]
-        sticks = controller.step(aircraft.state)
+        sticks = steered(controller, aircraft.state)
         aircraft.step(knocked, CALM)
         motion.append(
             np.linalg.norm([*aircraft.state.rates_body_radps, aircraft.state.velocity_ned_mps[2]])

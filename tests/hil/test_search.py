@@ -25,6 +25,7 @@ from hil.simulator.blocks import in_blocks
 from hil.simulator.reward import CRASH, Reward
 from hil.simulator.rollout import CRASHED, POSITION_M2, RETURN, rollouts
 from tests.flightctl.logs.test_recording import recorded
+from tests.helpers import steered
 
 REWARD = Reward((1.0,) * 4, 0.3)
 
@@ -66,7 +67,7 @@ def test_the_compiled_rollout_is_the_law_that_flies_on_the_model(model, policy):
         squares.append(
             project(track, controller.progress, state.position_ned_m, heading)[1].off_path_m2
         )
-        aircraft.step(controller.step(state), wind)
+        aircraft.step(steered(controller, state), wind)
     assert 700 < controller.progress.clock < steps - 10
     results = compiled(policy, model.dynamics, rows, wind, steps)
     assert results[POSITION_M2] == pytest.approx(np.mean(squares), rel=5e-3)

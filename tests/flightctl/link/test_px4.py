@@ -28,7 +28,7 @@ class Rig:
 
     def run(self, seconds):
         for _ in range(round(50 * seconds)):
-            frames = self.endpoint.framer.feed(self.px4.step(self._answer * self.uplink))
+            frames = scan(self.px4.step(self._answer * self.uplink))[0]
             call = self.endpoint.call(frames, self.px4.now_ms / 1000)
             self._answer = b"".join(call.sent)
             self.events += call.events

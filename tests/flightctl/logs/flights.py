@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from flightctl.cli.main import main
 from flightctl.control.policy import read_policy
+from flightctl.link.framer import scan
 from flightctl.logs.recording import Entry, Recorder
 from flightctl.paths.plan import Leg, Plan
 from flightctl.runtime.endpoint import Endpoint
@@ -46,7 +47,7 @@ def flown_on_px4():
     for step in range(450):
         px4.channels_us[px4_mock.SWITCH_CHANNEL] = 2000 if 120 < step < 420 else 1000
         heard = px4.step(b"".join(calls[-1].sent) if calls else b"")
-        calls.append(endpoint.call(endpoint.framer.feed(heard), step / 50))
+        calls.append(endpoint.call(scan(heard)[0], step / 50))
     return setup, calls
 
 

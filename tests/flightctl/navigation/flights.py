@@ -21,7 +21,7 @@ from hil.aircraft.noise import LIGHT_GUSTS, winds_ned_mps
 from hil.aircraft.r50 import R50
 from hil.bench.score import score
 from hil.bench.sensors import HOME, HOME_ALTITUDE_M, RawSensors
-from tests.helpers import frames_of
+from tests.helpers import frames_of, steered
 
 FIGURES = "triangle", "nose-in-circle", "rectangle"
 LEAD_IN = 5 * RATE_HZ
@@ -74,7 +74,7 @@ def fly(policy, name, seed, seconds=None, fault=None):
             controller = Controller(
                 Law(policy), placement.track, placement.seen(estimate.state), None
             )
-        command = controller.step(placement.seen(estimate.state if step >= 0 else state))
+        command = steered(controller, placement.seen(estimate.state if step >= 0 else state))
         if step >= 0:
             kalman = navigator.tracker.leg.kalman
             past[kalman.motion.time_s] = kalman.motion, kalman.covariance[:9, :9].copy()

@@ -4,7 +4,7 @@ import math
 
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
-from flightctl.link.framer import Packer, scan
+from flightctl.link.framer import Framer, Packer, scan
 from flightctl.runtime.calls import Signal
 from flightctl.runtime.endpoint import Endpoint
 from tests.helpers import heartbeat, sample
@@ -24,6 +24,7 @@ class Rig:
         self.mode_switch_us = 1000
         self.stamp_ms, self.now_s, self.signals = 0, 0.0, Signal.NONE
         self.overrides, self.modes_asked, self.events, self.sent = [], [], [], []
+        self._framer = Framer()
         self._packer, self._replies, self._held = Packer(1, 1), [], None
 
     def burst(self):
@@ -37,7 +38,7 @@ class Rig:
 
     def deliver(self, data):
         """Returns the overrides that answer it, with all their channels."""
-        call = self.endpoint.call(self.endpoint.framer.feed(data), self.now_s, self.signals)
+        call = self.endpoint.call(self._framer.feed(data), self.now_s, self.signals)
         self.events += call.events
         before = len(self.overrides)
         for frame in scan(b"".join(call.sent))[0]:

@@ -9,6 +9,7 @@ from flightctl.paths.placement import Placement
 from flightctl.safety.response import Expectation, Response
 from hil.aircraft.noise import WINDY, winds_ned_mps
 from hil.aircraft.r50 import R50, Variant
+from tests.helpers import steered
 
 
 def most_doubt(policy, variant, lost_every=0):
@@ -22,7 +23,7 @@ def most_doubt(policy, variant, lost_every=0):
     for step in range(1, 750):
         state, in_force = aircraft.state, sticks
         if not lost_every or step % lost_every:
-            sticks = controller.step(placement.seen(state), response.nudge)
+            sticks = steered(controller, placement.seen(state), response.nudge)
             response.mismatches(state, since)
             most, since = max(most, *(one.doubt for one in response.evidence)), []
         since.append(in_force)
