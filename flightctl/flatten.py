@@ -2,7 +2,7 @@
 
 Most of their time goes on calls and tuples, and in flight on the cache misses that those cause.
 Since they never branch on a value, one run on symbols records all of their arithmetic. That is
-written out again as one function with no calls. Its results are the same but for the last bit of a
+written out again as one straight function. Its results are the same but for the last bit of a
 root, and a term with a weight of zero is left out, even if it would not be finite.
 """
 

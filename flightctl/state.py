@@ -1,7 +1,7 @@
 """The aircraft's state, its four controls, and the rate at which both are sampled."""
 
 from collections.abc import Sequence
-from math import atan2, cos, hypot, pi, sin, tau
+from math import atan2, cos, hypot, pi, sin, tau  # `flatten` knows them only by their bare names.
 from typing import NamedTuple
 
 from flightctl.maths import Quaternion, Vector, rotation_of

@@ -25,12 +25,12 @@ from flightctl.logs.whatif.standin import OF_THE_LINK, StandIn, for_stand_in
 from flightctl.maths import rotation_of
 from flightctl.model.curve import effects
 from flightctl.model.dynamics import Dynamics
-from flightctl.model.memory import ModelMemory
 from flightctl.model.predict import accelerations_of, advance
 from flightctl.runtime.calls import Call
 from flightctl.runtime.setup import Setup
 from flightctl.state import RATE_HZ, STEP_S, as_sticks, row_of, state_of
 from hil.aircraft.base import CALM
+from hil.aircraft.memory import ModelMemory
 
 LEAD_IN_STEPS = 3 * RATE_HZ  # For the model's lags to settle, and the core to measure the link.
 LONGEST_ECHO_STEPS = 5

@@ -15,7 +15,7 @@ IN_A_STEP = tuple(
 
 def prefetcher() -> Callable[[], object]:
     """A copy of a list counts a reference to each item, and the processor overlaps those."""
-    functions = (one for one in gc.get_objects() if isinstance(one, FunctionType))
+    functions = (one for one in gc.get_objects() if type(one) is FunctionType)
     ours = (one for one in functions if str(one.__module__).startswith(IN_A_STEP))
     by_address = {id(part): part for function in ours for part in _parts_of(function)}
     return [by_address[address] for address in sorted(by_address)].copy

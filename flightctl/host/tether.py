@@ -1,6 +1,5 @@
 """What joins the loop to its watchdog: a page of shared memory, and a socket."""
 
-import contextlib
 import ctypes
 import mmap
 import os
@@ -104,7 +103,7 @@ class Tether:
 
     def last_reports(self) -> list[Report]:
         """Whether or not they arrived."""
-        return [word for word in map(_DECODE, self._sent) if isinstance(word, Report)]
+        return [word for word in map(_decoded, self._sent) if isinstance(word, Report)]
 
     def receive(self) -> tuple[Word, int | None] | None:
         """The next word that waits, and the descriptor that came with it."""
@@ -118,5 +117,13 @@ class Tether:
             if not size:
                 self.broken = True
                 return None
-            with contextlib.suppress(msgspec.DecodeError):  # Too long, as its sender knows.
-                return _DECODE(self._buffer[:size]), array("i", extras[0][2])[0] if extras else None
+            if word := _decoded(self._buffer[:size]):
+                return word, array("i", extras[0][2])[0] if extras else None
+
+
+def _decoded(data: bytes | memoryview) -> Word | None:
+    try:
+        word: Word = _DECODE(data)
+    except msgspec.DecodeError:  # Too long, as its sender knows.
+        return None
+    return word

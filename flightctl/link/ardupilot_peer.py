@@ -32,6 +32,7 @@ PLACED = mavlink.EKF_POS_HORIZ_REL | mavlink.EKF_POS_HORIZ_ABS
 GUESSED = mavlink.EKF_CONST_POS_MODE | mavlink.EKF_UNINITIALIZED | mavlink.EKF_GPS_GLITCHING
 PRESET_US = 975  # The default of FS_THR_VALUE.
 SWITCH_MOVE_US = 60  # Half the narrowest of the mode switch's six bands.
+Half = tuple[float, float, float, float, float, float, float]  # A stamp, a pose and its rates.
 
 
 class ArduPilotPeer(Peer):
@@ -130,8 +131,5 @@ class ArduPilotPeer(Peer):
 
 
 @flatten
-def _state_in(attitude: Sequence[float], position: Sequence[float]) -> State:
-    """From the fields of the two messages, which begin with their stamps."""
-    return state_of(
-        [half[i] for at in (1, 4) for half in (position, attitude) for i in range(at, at + 3)]
-    )
+def _state_in(attitude: Half, position: Half) -> State:
+    return state_of(position[1:4] + attitude[1:4] + position[4:] + attitude[4:])

@@ -34,7 +34,7 @@ def ignored_switches(values: Mapping[str, float]) -> list[int]:
 
 
 def is_motor_off(values: Mapping[str, float], channels_us: Sequence[int]) -> bool:
-    """As rc_update judges the switch, but for a travel of 1000 to 2000 µs."""
+    """As rc_update judges it, but for a travel of 1000 to 2000 µs. Channels count from 1."""
     if (channel := int(values.get(MOTOR, 0))) not in CHANNELS:
         return False
     share = 0.5 + values.get(f"RC{channel}_REV", 1) * (channels_us[channel] - CENTRE_US) / 1000

@@ -125,9 +125,7 @@ class Px4Peer(Peer):
             self.radio.switch_us = CENTRE_US
 
     def _read_radio(self, channels_us: Sequence[int], now_s: float) -> bool:
-        self.radio.sticks_at_s = (
-            now_s  # The sticks in force are reported only when they are renewed.
-        )
+        self.radio.sticks_at_s = now_s  # Those in force are reported only when they are renewed.
         switch_us = channels_us[self._switch]
         if switch_us <= SWITCH_HIGH_US or not self._rested_us:
             self._rested_us = channels_us

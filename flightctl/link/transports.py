@@ -136,9 +136,10 @@ class QueuedPort(Port, ABC):
             self.unsent = FILLER
 
     def _tend(self) -> None:
-        super()._tend()
+        if self.channel is None:
+            super()._tend()
         # More than was written since the last look means that some were waiting even then.
-        if self._refused or self._queued() > self._written:
+        elif self._refused or self._queued() > self._written:
             self._discard()
         self._written, self._refused = 0, False
 

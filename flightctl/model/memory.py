@@ -1,10 +1,7 @@
 """What the model remembers of the sticks and rates, from one step to the next."""
 
-import functools
-from collections.abc import Callable
 from typing import NamedTuple
 
-from flightctl.flatten import flatten
 from flightctl.maths import Rotation, Vector
 from flightctl.model.curve import Curves, effects
 from flightctl.model.dynamics import Dynamics, shares_of
@@ -50,21 +47,3 @@ def recall(
     inputs = inputs_of(state, rotation, wind_ned_mps, lags, felt)
     lags = next_lags(lags, retention.shares, state.rates_body_radps, felt)
     return inputs, (lags, (a[1:], b[1:], c[1:], d[1:]))
-
-
-class ModelMemory:
-    def __init__(self, dynamics: Dynamics, rates_body_radps: Vector, held: Sticks) -> None:
-        retention = retention_of(dynamics)
-        self._recall = _flattened(retention)
-        self._recalled = settled(retention, rates_body_radps, held)
-
-    def step(
-        self, state: State, rotation: Rotation, wind_ned_mps: Vector, sticks: Sticks
-    ) -> tuple[float, ...]:
-        inputs, self._recalled = self._recall(self._recalled, state, rotation, wind_ned_mps, sticks)
-        return inputs
-
-
-@functools.lru_cache  # Many aircraft are made from one model.
-def _flattened(retention: Retention) -> Callable[..., tuple[tuple[float, ...], Recalled]]:
-    return flatten(recall, retention)

@@ -30,7 +30,7 @@ FASTEST_START_MPS = 5.0  # Policies are trained on starts of 3.5 m/s.
 class FlightCore:
     def __init__(self, setup: Setup) -> None:
         self._setup, self._peer = setup, setup.peer()
-        self._prepared = setup.prepared  # Now, since it takes longer than a step.
+        self._margins = setup.prepared.margins
         self._estimates = Estimates(setup, self._peer)
         self._upkeep = Upkeep(setup, self._peer, self._estimates)
         self._operator = Operator(setup)
@@ -38,7 +38,6 @@ class FlightCore:
         self.switch = Switch(self._objections)
         self._engagement: Engagement | None = None
         self._handback: Handback | None = None
-        self._margins = monitors.margins_for(setup.settings.limits, setup.policy.dynamics)
         self._called_s, self._masked_until_s = math.inf, -math.inf
         self._raised: list[Event] = []
         self._standing: list[Event] = []
@@ -137,7 +136,7 @@ class FlightCore:
     def _fly(self, now_s: float, out: Output) -> None:
         states, operator = self._estimates.flown, self._operator
         if not self._engagement:
-            flight = Flight(self._setup, *self._prepared, self._placement(), operator.name)
+            flight = Flight(self._setup, self._placement(), operator.name)
             self._engagement = Engagement(self._setup, self._peer, flight, now_s)
             self._handback, operator.waiting = None, False
         elif states.resets:

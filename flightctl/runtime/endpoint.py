@@ -22,7 +22,7 @@ class Endpoint:
         frames: list[Frame],
         now_s: float,
         signals: Signal = Signal.NONE,
-        write: Callable[[bytes], object] = len,
+        write: Callable[[bytes], None] = lambda _: None,
     ) -> Call:
         """`write` gets the answer as soon as it is known, and then whatever the review adds."""
         core, commander = self.core, self._commander

@@ -47,10 +47,8 @@ class Engagement:
         """Command for a new state, if there is one. False if the policy failed."""
         peer, shadow = self._peer, self._setup.shadow
         if states.fresh and (state := states.state):
-            flying = self._echo.heard or shadow
-            pulses_us = (
-                self._fly(state, states.steps, out) if flying else _copy(peer.radio.sticks_us)
-            )
+            flying, pilot_us = self._echo.heard or shadow, peer.radio.sticks_us
+            pulses_us = self._fly(state, states.steps, out) if flying else _copy(pilot_us)
             if not pulses_us:
                 return False
             if not shadow:

@@ -2,24 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from flightctl.control.controller import NO_NUDGE, Controller, Law
+from flightctl.control.controller import NO_NUDGE, Controller
 from flightctl.link.states import Reset
-from flightctl.maths import Vector
 from flightctl.paths.placement import Placement
 from flightctl.paths.timing import STEADY_S
 from flightctl.runtime.calls import Output
 from flightctl.runtime.setup import MENU, Setup
 from flightctl.safety.conduct import Conduct
 from flightctl.safety.events import Event
-from flightctl.safety.response import Expectation, Response
+from flightctl.safety.response import Response
 from flightctl.state import RATE_HZ, State, Sticks
 
 
 class Flight:
-    def __init__(
-        self, setup: Setup, law: Law, expected: Expectation, placement: Placement, name: str
-    ) -> None:
-        self._setup, self._law, self._expected = setup, law, expected
+    def __init__(self, setup: Setup, placement: Placement, name: str) -> None:
+        self._setup = setup
         self._take(placement, name)
         self._controller: Controller | None = None
         self._conduct: Conduct | None = None
@@ -41,13 +38,13 @@ class Flight:
     ) -> Sticks | None:
         seen = self.placement.seen(state)
         if not self._controller:
-            self._controller = Controller(self._law, self.placement.track, seen, in_force())
+            law, track = self._setup.prepared.law, self.placement.track
+            self._controller = Controller(law, track, seen, in_force())
         clock = self._controller.progress.clock
         if steps > 1:
             self._controller.skip(steps - 1)
-        sticks = self._controller.command(
-            seen, self._response.nudge if self._response else NO_NUDGE
-        )
+        nudge = self._response.nudge if self._response else NO_NUDGE
+        sticks = self._controller.command(seen, nudge)
         self._commanded = sticks and (seen, sticks, clock)
         return sticks
 
@@ -66,33 +63,22 @@ class Flight:
         # It needs its probes to be flown.
         if since and setup.probes and not setup.shadow:
             if not self._response:
-                self._response = Response(self._expected, state, since[-1])
-            elif self._response.mismatches(state, since):
+                self._response = Response(setup.prepared.expected, state, since[-1])
+            elif self._response.update(state, since):
                 found.append(Event.MODEL_MISMATCH)
-        placement, place_m = self.placement, setpoint.position_ned_m
-        near_m = (
-            self._move_on(controller, seen, clock, out) if clock < placement.track.last else None
-        )
-        out.trace = seen + (
-            place_m,
-            setpoint.heading,
-            near_m or place_m,
-            placement.origin_ned_m,
-            self._label,
-        )
+        if clock < self.placement.track.last:
+            controller.advance(seen)
+            out.events += self._milestones(clock, controller.progress.clock)
+        place_m, origin_ned_m = setpoint.position_ned_m, self.placement.origin_ned_m
+        near_m = place_m if self.hovering else controller.nearest_m
+        out.trace = seen + (place_m, setpoint.heading, near_m, origin_ned_m, self._label)
         return found
 
-    def _move_on(
-        self, controller: Controller, seen: State, clock: float, out: Output
-    ) -> Vector | None:
-        """The nearest place on the path, unless that has ended."""
-        controller.advance(seen)
-        if self.placement.maneuver.plan.leg:
-            if clock < STEADY_S * RATE_HZ <= controller.progress.clock:
-                out.events.append(Event.FIGURE_STARTED)
-            if self.hovering:
-                out.events.append(Event.FIGURE_DONE)
-        return None if self.hovering else controller.nearest_m
+    def _milestones(self, before: float, after: float) -> list[Event]:
+        if not self.placement.maneuver.plan.leg:
+            return []
+        started = [Event.FIGURE_STARTED] if before < STEADY_S * RATE_HZ <= after else []
+        return started + [Event.FIGURE_DONE] if self.hovering else started
 
     def follow(self, reset: Reset) -> None:
         self.placement.move(*reset)

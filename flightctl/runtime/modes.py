@@ -52,7 +52,6 @@ class ModeRequest:
             del self._modes[0]
         # An earlier heartbeat may have been on its way, and an acknowledgement may be another's.
         heard = peer.heartbeat_at_s > asked_s + RETRY_S
-        self.done = (
-            heard and peer.mode != self._leaving
-        ) or peer.radio.mode_switch_moved_s > asked_s
+        overruled = peer.radio.mode_switch_moved_s > asked_s
+        self.done = overruled or (heard and peer.mode != self._leaving)
         return refused or heard

@@ -1,7 +1,8 @@
 """Everything that decides what the flight core does with its frames."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -11,13 +12,24 @@ from flightctl.errors import InputError
 from flightctl.link.ardupilot_peer import ArduPilotPeer
 from flightctl.link.peer import Peer
 from flightctl.link.px4_peer import Px4Peer
+from flightctl.maths import Vector
 from flightctl.paths.maneuver import FIGURES, choose, maneuver_of
 from flightctl.paths.plan import Plan
+from flightctl.safety.monitors import margins_for
 from flightctl.safety.response import Expectation
 from flightctl.settings import Settings
+from flightctl.state import State
 
 PEERS: dict[str, type[Peer]] = {"ardupilot": ArduPilotPeer, "px4": Px4Peer}
 MENU = ("hover", *FIGURES, "given")  # By the operator's numbers. The last is `Setup.plan`.
+
+
+class Prepared(NamedTuple):
+    """What takes longer than a step to work out."""
+
+    law: Law
+    expected: Expectation
+    margins: Callable[[State], Vector]
 
 
 class Setup(msgspec.Struct, frozen=True, dict=True):
@@ -33,9 +45,11 @@ class Setup(msgspec.Struct, frozen=True, dict=True):
     signed: bool = False
 
     @cached_property
-    def prepared(self) -> tuple[Law, Expectation]:
+    def prepared(self) -> Prepared:
         """Kept, so that the loop does not pause when it makes a new core for a new log."""
-        return Law(self.policy), Expectation(self.policy.dynamics)
+        dynamics = self.policy.dynamics
+        margins = margins_for(self.settings.limits, dynamics)
+        return Prepared(Law(self.policy), Expectation(dynamics), margins)
 
     def require_safe(self, policy_name: object) -> None:
         """What can be refused on the ground is."""

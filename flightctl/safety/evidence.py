@@ -128,11 +128,9 @@ class Evidence:
                 timing.weak, timing.strong = _min(timing.weak, HUNCH), _min(timing.strong, HUNCH)
         probed = evidence / self._certain if self._suspect_steps > SETTLING_STEPS else 0.0
         self.doubt = _max(probed, abs(self._sudden) / self._gross)
+        suspicion2 = suspicion * suspicion
         # Noise that happens to keep step with the probe is outgrown.
-        share = _min(
-            self._idle_probe + (suspicion * suspicion) * (suspicion * suspicion),
-            1.0 + evidence / HUNCH,
-        )
+        share = _min(self._idle_probe + suspicion2 * suspicion2, 1.0 + evidence / HUNCH)
         wanted = _min(full * share, MOST_PROBE)
         self._size += 0.5 * (wanted - self._size)
         return self._size * WAVE[(self._steps + self._phase) % len(WAVE)]

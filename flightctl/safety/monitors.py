@@ -80,11 +80,8 @@ def of_motion(margins: Vector) -> list[Event]:
 
 
 def margins_for(limits: Limits, dynamics: Dynamics) -> Callable[[State], Vector]:
-    upright, known = (
-        math.cos(math.radians(limits.tilt_deg)),
-        [dynamics.known[name] for name in ENVELOPE],
-    )
-    return flatten(_margins, upright, limits.speed_mps, known)
+    known = [dynamics.known[name] for name in ENVELOPE]
+    return flatten(_margins, math.cos(math.radians(limits.tilt_deg)), limits.speed_mps, known)
 
 
 def _margins(

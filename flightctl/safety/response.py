@@ -61,8 +61,8 @@ class Response:
         ]
         self.nudge = NO_NUDGE  # The probes, to be added to the next command.
 
-    def mismatches(self, state: State, since: Sequence[Sticks]) -> bool:
-        """Takes a state, and the sticks that were in force at each step since the last one."""
+    def update(self, state: State, since: Sequence[Sticks]) -> bool:
+        """Whether a stick is condemned, given those in force at each step since the last state."""
         if len(since) > 1:
             self._bridge(state, since)
         due, missed, self._recalled = self._compare(self._recalled, self._state, since[-1], state)
@@ -81,9 +81,7 @@ class Response:
             last, share = self._state, 1 / (len(since) - step)
             velocity = follow(last.velocity_ned_mps, state.velocity_ned_mps, share)
             rates = follow(last.rates_body_radps, state.rates_body_radps, share)
-            self.mismatches(
-                last._replace(velocity_ned_mps=velocity, rates_body_radps=rates), [sticks]
-            )
+            self.update(last._replace(velocity_ned_mps=velocity, rates_body_radps=rates), [sticks])
 
 
 def _compare(

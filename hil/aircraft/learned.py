@@ -9,10 +9,10 @@ from flightctl.maths import Vector, rotation_of
 from flightctl.model.curve import stick_for
 from flightctl.model.dynamics import ENVELOPE
 from flightctl.model.file import Model, Noise
-from flightctl.model.memory import ModelMemory
 from flightctl.model.predict import NOISES, LocalModels, accelerations_of, advance_noisily
 from flightctl.state import STEP_S, Sticks, as_sticks
 from hil.aircraft.base import START_NED_M
+from hil.aircraft.memory import ModelMemory
 from hil.aircraft.model_noise import NoiseSource
 
 

@@ -36,7 +36,7 @@ CALL = np.dtype(
     ]
 )
 EVENT = np.dtype([*START, ("name", f"S{recording.PIECE_BYTES}")])
-TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.flight.Flight._trace` lists them.
+TRACE = np.dtype([*START, ("numbers", "(26,)<f4")])  # As `runtime.calls.Trace` lists them.
 PULSES = [f"{control}_us" for control in CONTROLS]
 SIGNALS = [*map(Signal, range(256))]
 BATCH = 256

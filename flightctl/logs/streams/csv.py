@@ -31,7 +31,8 @@ def csv_streams(log: CsvLog, settings: Settings) -> Streams:
     timed = np.abs(log[NAME]["time_s"]) < LATEST_S
     time_s = log[NAME]["time_s"][timed]
     series = [log.series(NAME, *keys).cleaned()._replace(name=n) for n, keys in STATE.items()]
-    doubt = next(chain(_time_doubts(log.lines[timed], time_s), doubts(series)), None)
+    of_time = _absences(log) if "time_s" in log.missing else _time_doubts(log.lines[timed], time_s)
+    doubt = next(chain(of_time, doubts(series)), None)
     # A review goes on regardless, since a slow log or a crash may look just as odd.
     log.warnings = [f"The log may be misread: {doubt.cause}. {doubt.remedy}."] if doubt else []
     objection = next(_absences(log), doubt)

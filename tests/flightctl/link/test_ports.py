@@ -130,6 +130,21 @@ def test_tcp():
         open_port(name)
 
 
+def test_a_failed_write_is_not_held_against_the_next_connection(monkeypatch):
+    monkeypatch.setattr(transports, "REOPEN_S", 0.0)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        open_port(f"tcp:127.0.0.1:{server.getsockname()[1]}") as port,
+    ):
+        server.accept()[0].close()
+        while not port.lost:
+            port.write(b"lost")
+        port.read(0.0)
+        with server.accept()[0] as peer:
+            peer.send(b"back")
+            assert port.read(2.0) == b"back"
+
+
 def test_a_busy_port_is_refused():
     with pseudo_terminal() as (_, device):
         for name in device, f"udp:127.0.0.1:{free_udp_port()}":

@@ -24,7 +24,7 @@ def most_doubt(policy, variant, lost_every=0):
         state, in_force = aircraft.state, sticks
         if not lost_every or step % lost_every:
             sticks = steered(controller, placement.seen(state), response.nudge)
-            response.mismatches(state, since)
+            response.update(state, since)
             most, since = max(most, *(one.doubt for one in response.evidence)), []
         since.append(in_force)
         if most > 1:
