@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,7 +40,7 @@ def rows(data: Path, runs: int) -> Iterator[Row]:
         one.append(_million_steps_per_s(task, {min(cores)}))
         every.append(_million_steps_per_s(task, cores))
         if python := os.environ.get(PEER):
-            theirs.append(float(subprocess.check_output([python, "-c", CRAZYFLOW]).split()[-1]))
+            theirs.append(_of_crazyflow(python))
     peer = "crazyflow" if theirs else f"set {PEER} to a Python with crazyflow 0.4.0"
     yield Row("simulator, one core", "M steps/s", one, peer, theirs, rate=True)
     yield Row(f"simulator, {len(cores)} cores", "M steps/s", every, "one core", one, rate=True)
@@ -54,3 +55,9 @@ def _million_steps_per_s(task: Helicopter, cores: set[int], batches: int = 100) 
             returns_of(points)
     steps = batches * BATCH * scenarios.COUNT * scenarios.STEPS
     return steps / (time.perf_counter() - started_s) / 1e6
+
+
+def _of_crazyflow(python: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:  # MuJoCo leaves a log where it runs.
+        script = f"import os; os.chdir({folder!r}){CRAZYFLOW}"
+        return float(subprocess.check_output([python, "-c", script]).split()[-1])

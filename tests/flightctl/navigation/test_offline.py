@@ -76,6 +76,12 @@ def test_the_command_writes_a_table_whose_time_runs_on_through_a_reboot(tmp_path
     assert "restarts" in facts["warnings"][0]
 
 
+def test_the_command_warns_of_a_filter_that_never_settled(tmp_path, capsys):
+    path = tlog(tmp_path / "a.tlog", circling(2))
+    assert main(["estimate", str(path), "-o", str(tmp_path / "a.csv")]) == 0
+    assert "never healthy" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [
