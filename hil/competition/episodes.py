@@ -9,9 +9,9 @@ from flightctl.arrays import Array
 from flightctl.state import State
 from hil.competition.policy import Policy, Unit, act, fresh_memory
 from hil.competition.rules import CRASHED_COST, STEPS, Noise, advance, cost_of, next_noise, observe
-from hil.compiler.jit import kernel
-from hil.compiler.lanes import WIDTH, load
-from hil.simulator.blocks import Singles, in_blocks, three, unload
+from hil.compiler.jit import bare_kernel
+from hil.compiler.lanes import load
+from hil.simulator.blocks import Singles, from_blocks, in_blocks, room_for, three, unload
 
 SCORE, CRASHED = range(2)
 UNIT_SIZE = len(Unit._fields)
@@ -54,14 +54,17 @@ def _fly(policy: Policy, wind: Singles, normals: Singles) -> tuple[float, float]
     return -cost, 1.0 - alive
 
 
-@kernel
-def fly(weights: Singles, episodes: Episodes) -> Array:
-    """By policy, result and episode. `weights` is by policy, control and weight."""
-    blocks = len(episodes.normals)
-    results = np.empty((len(weights), CRASHED + 1, blocks * WIDTH))
-    for block in range(blocks):
+@bare_kernel
+def _fly_all(weights: Singles, episodes: Episodes, results: Singles) -> None:
+    for block in range(len(episodes.normals)):
         for i, units in enumerate(weights):
             policy = Policy(_unit(units[0]), _unit(units[1]), _unit(units[2]), _unit(units[3]))
             flown = _fly(policy, episodes.winds_ned_mps[block], episodes.normals[block])
-            unload(flown, results[i], block)
-    return results
+            unload(flown, results[block, i])
+
+
+def fly(weights: Singles, episodes: Episodes) -> Array:
+    """By policy, result and episode. `weights` is by policy, control and weight."""
+    results = room_for(len(episodes.normals), len(weights), CRASHED + 1)
+    _fly_all(weights, episodes, results)
+    return from_blocks(results)

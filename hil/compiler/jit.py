@@ -19,7 +19,7 @@ OPTIONS = {"error_model": "numpy", "fastmath": {"contract"}}
 _registered: set[FunctionType] = set()
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, allocates: bool = True) -> Function:
     """Compile `function`, with every plain function that it reaches. Define those first.
 
     numba's cache notices a change only in the kernel's own file, and would go on training an old
@@ -39,7 +39,15 @@ def kernel(function: Function) -> Function:
     for source in sorted(file.read_bytes() for file in files):
         digest.update(source)
     function.__qualname__ += f"_{digest.hexdigest()[:16]}"
-    return cast(Function, numba.njit(cache=True, nogil=True, **OPTIONS)(function))
+    return cast(Function, numba.njit(cache=True, nogil=True, _nrt=allocates, **OPTIONS)(function))
+
+
+def bare_kernel(function: Function) -> Function:
+    """One that makes no arrays, and so counts no references.
+
+    Each count is a call that empties the vector registers, and threads would fight over it.
+    """
+    return kernel(function, allocates=False)
 
 
 def _is_plain(value: object) -> bool:

@@ -7,7 +7,7 @@ it has arithmetic, `abs`, `min`, `max` and `** 0.5`, and a comparison gives 1.0 
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, lower_cast, models, overload, register_model
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_VECTOR, _QUAD = (ir.VectorType(ir.FloatType(), count) for count in (WIDTH, 4))
 _INDEX = ir.IntType(32)
 _FUSE = ("contract",)
 _INLINE = partial(overload, jit_options={"forceinline": True})
@@ -44,9 +44,16 @@ class _Model(models.PrimitiveModel):
 def _broadcast(context: Any, builder: Any, given: Any, wanted: Any, value: Any) -> Any:
     if given == _LANES:
         return value
-    single = context.cast(builder, value, given, types.float32)
-    first = builder.insert_element(_VECTOR(ir.Undefined), single, _INDEX(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(_INDEX, WIDTH)([0] * WIDTH))
+    return _repeated(builder, context.cast(builder, value, given, types.float32))
+
+
+def _shuffled(builder: Any, a: Any, b: Any, picks: Sequence[int]) -> Any:
+    return builder.shuffle_vector(a, b, ir.VectorType(_INDEX, len(picks))(list(picks)))
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, WIDTH)(ir.Undefined), value, _INDEX(0))
+    return _shuffled(builder, first, first, [0] * WIDTH)
 
 
 def _applies(*operands: types.Type) -> bool:
@@ -73,7 +80,8 @@ def _call(builder: Any, name: str, value: Any) -> Any:
 
 
 def _compare(symbol: str) -> Callable[[Any, Any, Any], Any]:
-    return lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(symbol, a, b), _VECTOR)
+    one, zero = _VECTOR([1.0] * WIDTH), _VECTOR([0.0] * WIDTH)
+    return lambda builder, a, b: builder.select(builder.fcmp_ordered(symbol, a, b), one, zero)
 
 
 def _pick(symbol: str) -> Callable[[Any, Any, Any], Any]:
@@ -105,33 +113,42 @@ def _truncated(typingctx: Any, x: Any) -> Any:
     return _LANES(x), lambda context, builder, signature, values: _call(builder, "trunc", values[0])
 
 
+def _joined(builder: Any, parts: list[Any]) -> Any:
+    if not (half := len(parts) // 2):
+        return parts[0]
+    a, b = _joined(builder, parts[:half]), _joined(builder, parts[half:])
+    return _shuffled(builder, a, b, range(2 * a.type.count))
+
+
+def _transposed(builder: Any, quads: list[Any]) -> list[Any]:
+    """From four numbers of each lane to four vectors. Any processor shuffles quickly in fours."""
+    vectors = [_joined(builder, quads[i::4]) for i in range(4)]
+    low = [i - i % 4 + i % 4 // 2 + i % 2 * WIDTH for i in range(WIDTH)]
+    zips = low, [pick + 2 for pick in low]
+    for _ in range(2):
+        vectors = [_shuffled(builder, vectors[i], vectors[i + 2], z) for i in (0, 1) for z in zips]
+    return vectors
+
+
 @intrinsic
 def _gathered(typingctx: Any, table: Any, index: Any) -> Any:
-    """Each lane's row, as a tuple of columns: whole rows are loaded, and then transposed."""
+    """Each lane's row, as a tuple of columns. A lane that points outside gets the first."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        indices = ir.VectorType(_INDEX, WIDTH)
-        wanted = builder.fptosi(values[1], indices)
-        count = builder.extract_value(
-            context.make_array(table)(context, builder, values[0]).shape, 0
-        )
-        rows = []
+        shape = context.make_array(table)(context, builder, values[0]).shape
+        count = _repeated(builder, builder.trunc(builder.extract_value(shape, 0), _INDEX))
+        wanted = builder.fptosi(values[1], count.type)
+        wanted = builder.select(builder.icmp_unsigned("<", wanted, count), wanted, count.type(None))
+        kinds, rows = types.none(table, types.uint32), []
         for lane in range(WIDTH):
-            row = builder.zext(builder.extract_element(wanted, _INDEX(lane)), count.type)
-            row = builder.select(builder.icmp_unsigned("<", row, count), row, count.type(0))
-            address = _address(context, builder, types.none(table, types.intp), (values[0], row))
-            rows.append(builder.load(address, align=4))
-        half = WIDTH // 2
-        zips = [
-            indices([i // 2 + start + i % 2 * WIDTH for i in range(WIDTH)]) for start in (0, half)
-        ]
-        for _ in range(WIDTH.bit_length() - 1):
-            rows = [
-                builder.shuffle_vector(rows[i], rows[i + half], z)
-                for i in range(half)
-                for z in zips
-            ]
-        return context.make_tuple(builder, signature.return_type, rows)
+            row = builder.extract_element(wanted, _INDEX(lane))
+            address = _address(context, builder, kinds, (values[0], row))
+            rows.append(builder.bitcast(address, _QUAD.as_pointer()))
+        columns = []
+        for part in range(WIDTH // 4):
+            quads = [builder.load(builder.gep(row, [_INDEX(part)]), align=4) for row in rows]
+            columns += _transposed(builder, quads)
+        return context.make_tuple(builder, signature.return_type, columns)
 
     return UniTuple(_LANES, WIDTH)(table, index), generate
 
@@ -169,3 +186,19 @@ def store(typingctx: Any, array: Any, row: Any, value: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(array, row, value), generate
+
+
+@intrinsic(prefer_literal=True)
+def zeros(typingctx: Any, rows: Any) -> Any:
+    """`zeros(rows)`: an array for `load` and `store`, which ends with the function that made it.
+
+    It also aligns that function's stack, where a spilled register would straddle two cache lines.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        room = cgutils.alloca_once(builder, ir.ArrayType(_VECTOR, rows.literal_value), zfill=True)
+        array = context.make_array(signature.return_type)(context, builder)
+        array.data = builder.bitcast(room, array.data.type)
+        return array._getvalue()
+
+    return types.float32[:, ::1](rows), generate

@@ -13,6 +13,7 @@ from hil.search.classes import as_published, directions_of
 from hil.search.courses import courses, for_training
 from hil.search.first_guess import LOOK_AHEADS_S, Guess, guess, power_of, with_reach
 from hil.search.scenarios import COUNT, STEPS, TRAINING, Conditions, Draw
+from hil.search.workers import Threads
 from hil.simulator.layout import Scenarios, plant_of, weights_of
 from hil.simulator.reward import Reward
 from hil.simulator.rollout import RETURN, rollouts
@@ -35,7 +36,8 @@ class Helicopter:
         self.scenarios = self.draw(random)
         guesses = [self.guess(times_s) for times_s in itertools.product(LOOK_AHEADS_S, repeat=3)]
         weights = np.vstack([with_reach(weights_of(one.network)[None], one) for one in guesses])
-        self.start_from(guesses[self.mean_returns(weights, self.scenarios).argmax()])
+        with Threads().sharing(lambda rows: self.mean_returns(rows, self.scenarios)) as returns_of:
+            self.start_from(guesses[returns_of(weights).argmax()])
 
     def guess(self, look_aheads_s: tuple[float, ...]) -> Guess:
         full = guess(self._feel, look_aheads_s)

@@ -1,7 +1,5 @@
 """Proving a policy, on scenarios and models that the search never saw."""
 
-from functools import partial
-
 import numpy as np
 
 from flightctl.arrays import Array
@@ -11,6 +9,7 @@ from flightctl.model.file import Model
 from flightctl.state import CONTROLS, RATE_HZ, STEP_S
 from hil.search.courses import Course, courses, is_covered
 from hil.search.scenarios import COUNT, PROVING, STEPS, Draw
+from hil.search.workers import in_parallel
 from hil.simulator.layout import Plant, Scenarios, plant_of, weights_of
 from hil.simulator.reward import Reward
 from hil.simulator.rollout import (
@@ -72,8 +71,11 @@ class Examiner:
         return proof
 
     def _prove_in(self, network: Network, course: Course, draws: list[Draw]) -> Proof:
-        drawn = (draw.scenarios([course] * COUNT, _steps_for(course)) for draw in draws)
-        results = np.hstack(list(map(partial(self._fly, network), self._refits, drawn)))
+        def flown(refit: int) -> Array:
+            drawn = draws[refit].scenarios([course] * COUNT, _steps_for(course))
+            return self._fly(network, self._refits[refit], drawn)
+
+        results = np.hstack(list(in_parallel(flown, range(len(draws)))))
         errors_m = np.sqrt(results[POSITION_M2])
         # Wander grows with an aircraft as its speeds do.
         strayed = errors_m > max(TOLERANCE_M * course.size**0.5, network.leash_m / 2)

@@ -18,6 +18,15 @@ def in_blocks(values: Array) -> Singles:
     return np.ascontiguousarray(np.moveaxis(values[..., blocks], -2, 0), np.float32)
 
 
+def from_blocks(blocks: Singles) -> Array:
+    """The inverse of `in_blocks`, with the spare lanes left in."""
+    return np.concatenate(blocks, axis=-1, dtype=float)
+
+
+def room_for(*shape: int) -> Singles:
+    return np.empty((*shape, WIDTH), np.float32)
+
+
 def three(rows: Singles, first: int) -> Vector:
     return load(rows, first), load(rows, first + 1), load(rows, first + 2)
 
@@ -26,10 +35,6 @@ def four(rows: Singles, first: int) -> Sticks:
     return three(rows, first) + (load(rows, first + 3),)
 
 
-def unload(values: tuple[float, ...], results: Array, block: int) -> None:
-    """Write one block's values into results that are by value and scenario."""
-    lanes = np.empty((1, WIDTH), np.float32)
+def unload(values: tuple[float, ...], rows: Singles) -> None:
     for row in range(len(values)):
-        store(lanes, 0, values[row])
-        for lane in range(WIDTH):
-            results[row, block * WIDTH + lane] = lanes[0, lane]
+        store(rows, row, values[row])

@@ -1,7 +1,5 @@
 """Policies flown on the learned model, 16 scenarios at a time."""
 
-import numpy as np
-
 from flightctl.arrays import Array
 from flightctl.control.guidance import Track, next_progress, project, setpoint_of, start_of
 from flightctl.control.network import Network, act, fresh_memory, sticks_to_send
@@ -17,9 +15,9 @@ from flightctl.model.predict import (
     settled_lags,
 )
 from flightctl.state import STEP_S, State, Sticks
-from hil.compiler.jit import kernel
-from hil.compiler.lanes import WIDTH, load, store
-from hil.simulator.blocks import Singles, four, three, unload
+from hil.compiler.jit import bare_kernel
+from hil.compiler.lanes import load, store, zeros
+from hil.simulator.blocks import Singles, four, from_blocks, room_for, three, unload
 from hil.simulator.layout import (
     ATTITUDE,
     FIRST_ROW,
@@ -56,7 +54,7 @@ from hil.simulator.reward import (
 # What a rollout reports: the return, two flags, and mean squares after the time to settle.
 RETURN, CRASHED, UNFINISHED, POSITION_M2, HEADING_RAD2, STICK_CHANGE2 = range(6)
 RING = 32  # Steps of sticks that are on their way: more than the longest delay and the link's.
-ENVELOPE_SIZE = len(ENVELOPE)
+RING_ROWS, ENVELOPE_SIZE = 4 * RING, len(ENVELOPE)
 
 
 def _estimate(state: State, late_ned_mps: Vector, lag_s: float, now: Singles) -> State:
@@ -112,7 +110,7 @@ def _fly(
     memory = fresh_memory(state, setpoint_of(track, guidance, progress))
     lags, before = settled_lags(rest, trim), trim
     late, lag_s = state.velocity_ned_mps, load(scenario, VELOCITY_LAG_S)
-    ring = np.zeros((4 * RING, WIDTH), np.float32)
+    ring = zeros(RING_ROWS)
     total = position = heading = changes = counted = passed_m = zero
     alive, discount = 1.0 + zero, 1.0
     for step in range(len(noise)):
@@ -158,17 +156,22 @@ def _fly(
     )
 
 
-@kernel
-def rollouts(weights: Singles, plant: Plant, reward: Reward, scenarios: Scenarios) -> Array:
-    """By policy, result and scenario. Each row of `weights` is a flattened network."""
-    blocks = len(scenarios.constants)
-    results = np.empty((len(weights), STICK_CHANGE2 + 1, blocks * WIDTH))
-    for block in range(blocks):
+@bare_kernel
+def _fly_all(
+    weights: Singles, plant: Plant, reward: Reward, scenarios: Scenarios, results: Singles
+) -> None:
+    for block in range(len(scenarios.constants)):
         scenario, noise = scenarios.constants[block], scenarios.noise[block, : scenarios.steps]
         track = Track(
             scenarios.paths, load(scenario, FIRST_ROW), load(scenario, LAST_ROW), (1.0, 0.0)
         )
         for policy in range(len(weights)):
             flown = _fly(network_in(weights[policy]), plant, reward, track, scenario, noise)
-            unload(flown, results[policy], block)
-    return results
+            unload(flown, results[block, policy])
+
+
+def rollouts(weights: Singles, plant: Plant, reward: Reward, scenarios: Scenarios) -> Array:
+    """By policy, result and scenario. Each row of `weights` is a flattened network."""
+    results = room_for(len(scenarios.constants), len(weights), STICK_CHANGE2 + 1)
+    _fly_all(weights, plant, reward, scenarios, results)
+    return from_blocks(results)
