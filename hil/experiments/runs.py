@@ -75,7 +75,7 @@ def run_all(options: Options, progress: Callable[[float], None]) -> Runs:
         return train_on(task, replace(options, policy_class="paper", rounds=1), random)
 
     paper, undelayed = published(1), published(2, z_delay=False)
-    chasing = published(3, lag_weight=1)
+    chasing = published(3, lag_weight=1.0)  # An int would compile the rollouts again.
     rewards = {
         name: {figure: _flown(policy, figure) for figure in FIGURES}
         for name, policy in (("projection", paper), ("setpoint", chasing))
